@@ -1,0 +1,7 @@
+# One GPU. Add --bf16 to a training command for mixed precision.
+compute_environment: LOCAL_MACHINE
+num_machines: 1
+dynamo_backend: "no"
+mixed_precision: "no"
+distributed_type: "NO"
+num_processes: 1

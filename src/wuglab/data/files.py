@@ -1,0 +1,64 @@
+"""Finding and naming input files."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import xxhash
+
+from wuglab.errors import InputError, require
+
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+NOT_DATA = ("readme", "license", "licence")
+
+
+def existing_file(name: str | Path) -> Path:
+    path = Path(name).expanduser()
+    require(path.exists(), f"{name}: no such file. Check the path.")
+    require(path.is_file(), f"{name}: not a regular file. Name a file, not a folder or a pipe.")
+    return path
+
+
+def _uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
+
+
+def format_suffix(path: Path) -> str:
+    """`.jsonl` for `pairs.JSONL.gz`."""
+    return _uncompressed(path).suffix.lower()
+
+
+def set_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's name without suffixes, after its folder's name where two are equal."""
+    stems = [_uncompressed(path).stem for path in paths]
+    uses = Counter(stems)
+    names = [
+        stem if uses[stem] == 1 else f"{path.absolute().parent.name}/{stem}"
+        for path, stem in zip(paths, stems, strict=True)
+    ]
+    for name, count in Counter(names).items():
+        if count > 1:
+            twins = " and ".join(str(path) for path, other in zip(paths, names, strict=True) if other == name)
+            raise InputError(f"{twins} would both be the set {name!r}. Rename or remove one.")
+    return names
+
+
+def data_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The files of the given formats in a folder and below. Publishers keep other tables beside a `data` folder."""
+    root = folder / "data" if (folder / "data").is_dir() else folder
+    files = [
+        path
+        for path in sorted(root.rglob("*"))
+        if format_suffix(path) in suffixes
+        and path.is_file()
+        and not path.name.lower().startswith(NOT_DATA)
+        and not any(part.startswith(".") for part in path.relative_to(root).parts)
+    ]
+    require(files, f"{root}: holds no {', '.join(suffixes)} file. Check the folder and the format.")
+    return files
+
+
+def content_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]

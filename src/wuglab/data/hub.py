@@ -1,0 +1,37 @@
+"""Reading from the Hugging Face Hub."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import huggingface_hub
+
+from wuglab.errors import InputError, first_line, require
+
+HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+
+@contextmanager
+def loading(name: str, what: str) -> Iterator[None]:
+    """Turn a library's failure to load a folder or Hub id into one message."""
+    local = Path(name).exists()
+    require(local or HUB_ID.fullmatch(name), f"{name}: no such file or folder, and not a Hub id. Check the path.")
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # The loaders raise a dozen unrelated types for a missing or damaged input.
+        cause = f"not loadable as a {what}" if local else f"no such path, and no {what} to be had from the Hub"
+        mend = "Check its files." if local else "Check the name, your connection and your access."
+        raise InputError(f"{name}: {cause} ({first_line(error)}). {mend}") from error
+
+
+def dataset_folder(name: str, revision: str | None, subfolders: Sequence[str] | None = None) -> Path:
+    """The files of a Hub dataset, in the local cache."""
+    patterns = [f"{subfolder}/*" for subfolder in subfolders] if subfolders else None
+    with loading(name, "dataset"):
+        folder = huggingface_hub.snapshot_download(
+            name, repo_type="dataset", revision=revision, allow_patterns=patterns
+        )
+    return Path(folder)

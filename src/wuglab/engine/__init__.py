@@ -1,0 +1,1 @@
+"""Loading, batching and training of models. Knows no task."""

@@ -1,0 +1,77 @@
+"""From text to subwords, and from subwords back to words."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from transformers import PreTrainedTokenizerBase
+
+from wuglab.errors import require
+
+Span = tuple[int, int]
+
+
+class Frame(NamedTuple):
+    """The special tokens that go before and after every input."""
+
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.before) + len(self.after)
+
+
+class Pieces(NamedTuple):
+    """A text's subwords, without special tokens."""
+
+    ids: list[int]
+    spans: list[Span]  # Characters of the text.
+    words: list[int | None]  # The tokenizer's own words, which end at punctuation too.
+
+
+def special_frame(tokenizer: PreTrainedTokenizerBase) -> Frame:
+    encoding = tokenizer("a", return_special_tokens_mask=True)
+    ids, added = encoding["input_ids"], encoding["special_tokens_mask"]
+    first, last = added.index(0), len(ids) - added[::-1].index(0)
+    return Frame(tuple(ids[:first]), tuple(ids[last:]))
+
+
+def token_ids(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[list[int]]:
+    """Ids without special tokens. A `<mask>` or `<s>` in the text stays text."""
+    if tokenizer.is_fast:
+        return [encoding.ids for encoding in _encode(tokenizer, texts, with_spans=False)]
+    return tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
+
+
+def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[Pieces]:
+    require(tokenizer.is_fast, f"{type(tokenizer).__name__} cannot map tokens to words. Use whole-sentence scores.")
+    return [Pieces(item.ids, item.offsets, item.word_ids) for item in _encode(tokenizer, texts, with_spans=True)]
+
+
+def _encode(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], with_spans: bool) -> list:
+    # The wrapper's per-text dictionaries cost more than the tokenising does.
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    backend.no_truncation()
+    previous, backend.encode_special_tokens = backend.encode_special_tokens, True
+    try:
+        encode = backend.encode_batch if with_spans else backend.encode_batch_fast
+        return encode(list(texts), add_special_tokens=False)
+    finally:
+        backend.encode_special_tokens = previous
+
+
+def word_spans(text: str) -> list[Span]:
+    """The stretches of text between white space."""
+    return [match.span() for match in re.finditer(r"\S+", text)]
+
+
+def align(pieces: Pieces, words: Sequence[Span]) -> list[list[int]]:
+    """The subword positions of each word. A subword that is only space goes with the word after it."""
+    ends = [end for _, end in words]
+    positions: list[list[int]] = [[] for _ in words]
+    for position, (start, _) in enumerate(pieces.spans if words else ()):
+        positions[min(bisect_right(ends, start), len(words) - 1)].append(position)
+    return positions

@@ -1,0 +1,176 @@
+"""Log-probabilities for any number of inputs of any length, in bounded memory and in input order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from tqdm.auto import tqdm
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from wuglab.engine.alignment import Frame, special_frame
+from wuglab.engine.forward import ChosenLogits
+from wuglab.engine.loading import is_masked, max_input_length
+from wuglab.engine.processes import Workers
+from wuglab.engine.windows import window_start
+from wuglab.errors import require
+
+CPU_BATCH_TOKENS = 2048
+ACCELERATOR_BATCH_TOKENS = 16384
+LOGITS_PER_BATCH_TOKEN = 2**15  # With large vocabularies the logits, not the layers, fill the memory.
+CHUNK_TOKENS = 2**20  # Inputs are sorted and de-duplicated within chunks of this size.
+SOFTMAX_CPU_FLOATS = 2**18  # Fits the cache.
+
+
+class Query(NamedTuple):
+    """Asks for the log-probability of each target at its position."""
+
+    ids: Sequence[int]  # Without special tokens. Position -1 is the one before them, and len(ids) the one after.
+    positions: Sequence[int]
+    targets: Sequence[int]
+    masked: range = range(0)
+
+
+class Answers(NamedTuple):
+    """An entry for each target of each query."""
+
+    log_probs: np.ndarray
+    ranks: np.ndarray  # 1 for the likeliest token. All 0 unless asked for.
+
+
+_Input = tuple[int, ...]
+_Reads = list[tuple[int, int, int]]  # Position in the input, target, and place in the answers.
+
+
+class Encoder:
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        *,
+        fast_path: bool = True,
+        batch_tokens: int | None = None,
+        max_length: int | None = None,
+        add_bos: bool = True,
+        distributed: bool = False,
+    ) -> None:
+        self.model = model
+        self.causal = not is_masked(model.config)
+        self.frame = _causal_frame(tokenizer, add_bos) if self.causal else special_frame(tokenizer)
+        self.mask_id, self.pad_id = tokenizer.mask_token_id, tokenizer.pad_token_id or 0
+        name = model.config.name_or_path or "The model"
+        require(self.causal or self.mask_id is not None, f"{name}: its tokenizer has no mask token. Name another.")
+        self.vocabulary = model.config.get_text_config().vocab_size
+        limit = max_input_length(model, tokenizer)
+        require((max_length or 0) <= limit, f"--max_seq_length is {max_length}, but the model reads {limit} tokens.")
+        self.room = (max_length or limit) - self.frame.size
+        require(self.room >= 2, f"--max_seq_length must be at least {self.frame.size + 2}.")
+        self.batch_tokens = batch_tokens
+        self.logits = ChosenLogits(model, fast_path)
+        self.workers = Workers(distributed)
+
+    def log_probs(self, queries: Iterable[Query], total: int | None = None, ranks: bool = False) -> Answers:
+        """`total`, the number of targets, only sizes the progress bar."""
+        training = self.model.training
+        self.model.eval()
+        parts = [np.empty((2, 0), np.float32)]
+        hidden = True if self.workers.index else None
+        try:
+            with torch.no_grad(), tqdm(total=total, desc="Scoring", unit="token", disable=hidden, delay=2) as progress:
+                parts += [self._answer(chunk, ranks, progress) for chunk in self._chunks(queries)]
+        finally:
+            self.model.train(training)
+        answers = np.concatenate(parts, axis=1)
+        require(not np.isnan(answers[0]).any(), "The model's output is not a number. Its weights may have diverged.")
+        return Answers(answers[0].astype(np.float64), answers[1].astype(np.int64))
+
+    def _chunks(self, queries: Iterable[Query]) -> Iterator[dict[_Input, _Reads]]:
+        """Distinct inputs, each with all that is to be read from it."""
+        before, after = self.frame
+        # A causal model's output at one position is about the next.
+        shift = len(before) - self.causal
+        chunk: dict[_Input, _Reads] = {}
+        tokens = place = 0
+        for query in queries:
+            for start, reads in self._windows(query):
+                window = list(query.ids[start : start + self.room])
+                for position in query.masked:
+                    if 0 <= position - start < len(window):
+                        window[position - start] = self.mask_id
+                wanted = chunk.setdefault((*before, *window, *after), [])
+                for position, target in reads:
+                    wanted.append((position - start + shift, target, place))
+                    place += 1
+                tokens += len(window)
+                if tokens >= CHUNK_TOKENS:
+                    yield chunk
+                    chunk, tokens, place = {}, 0, 0
+        if chunk:
+            yield chunk
+
+    def _windows(self, query: Query) -> Iterable[tuple[int, Iterable[tuple[int, int]]]]:
+        reads = zip(query.positions, query.targets, strict=True)
+        if len(query.ids) <= self.room:
+            return [(0, reads)] if len(query.positions) else []
+        # A masked input is run for one position only, so it can have a window of its own.
+        stride = 1 if query.masked else self.room // 2
+        return groupby(reads, lambda read: window_start(read[0], len(query.ids), self.room, stride, self.causal))
+
+    def _batches(self, chunk: dict[_Input, _Reads]) -> list[list[_Input]]:
+        on_cpu = self.model.device.type == "cpu"
+        max_tokens = self.batch_tokens or (CPU_BATCH_TOKENS if on_cpu else ACCELERATOR_BATCH_TOKENS)
+        max_rows = max_tokens * LOGITS_PER_BATCH_TOKEN // self.vocabulary
+        batches: list[list[_Input]] = []
+        width = rows = 0
+        for ids in sorted(chunk, key=len, reverse=True):
+            rows += len(chunk[ids]) if self.logits.fast else width
+            if not batches or (len(batches[-1]) + 1) * width > max_tokens or rows > max_rows:
+                batches.append([])
+                width, rows = len(ids), len(chunk[ids]) if self.logits.fast else len(ids)
+            batches[-1].append(ids)
+        return batches
+
+    def _answer(self, chunk: dict[_Input, _Reads], ranks: bool, progress: tqdm) -> np.ndarray:
+        answers = np.zeros((2, sum(map(len, chunk.values()))), np.float32)
+        for batch in self.workers.share(self._batches(chunk)):
+            width = len(batch[0])
+            input_ids = torch.from_numpy(np.array([ids + (self.pad_id,) * (width - len(ids)) for ids in batch]))
+            require(
+                input_ids.max() < self.vocabulary, "The tokenizer has ids that the model lacks. Use the model's own."
+            )
+            present = torch.arange(width) < torch.tensor([len(ids) for ids in batch])[:, None]
+            reads = [(row * width + at, *rest) for row, ids in enumerate(batch) for at, *rest in chunk[ids]]
+            slots, targets, places = np.array(reads).T
+            distinct_slots, rows = np.unique(slots, return_inverse=True)
+            chosen = torch.zeros_like(present)
+            chosen.view(-1)[distinct_slots] = True
+            logits = self.logits(input_ids, present.long(), chosen)
+            answers[:, places] = _read_logits(logits, torch.from_numpy(rows), torch.tensor(targets), ranks)
+            progress.update(len(places) * self.workers.count)
+        return self.workers.merge(answers, self.model.device)
+
+
+def _read_logits(logits: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor, ranks: bool) -> np.ndarray:
+    """[2, reads]: log-probabilities and ranks."""
+    rows, targets = rows.to(logits.device), targets.to(logits.device)
+    block = max(2, SOFTMAX_CPU_FLOATS // logits.shape[1]) if logits.device.type == "cpu" else len(logits)
+    # Going through each row's peak uses the fused log-softmax kernel, and keeps no second copy of the logits.
+    peaks = logits.amax(1).float()
+    peak_log_probs = torch.cat([part.float().log_softmax(1).amax(1) for part in logits.split(block)])
+    scores = logits[rows, targets].float()
+    answers = torch.zeros(2, len(rows), device=logits.device)
+    answers[0] = scores - peaks[rows] + peak_log_probs[rows]
+    if ranks:
+        parts = zip(rows.split(block), scores.split(block), strict=True)
+        answers[1] = 1 + torch.cat([(logits[part] > own[:, None]).sum(1) for part, own in parts])
+    return answers.cpu().numpy()
+
+
+def _causal_frame(tokenizer: PreTrainedTokenizerBase, add_bos: bool) -> Frame:
+    if not add_bos:
+        return Frame((), ())
+    # Models without a start token saw the end token before each document.
+    start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+    require(start is not None, "The tokenizer has no token to start a text with. Set --add_bos false.")
+    return Frame((start,), ())

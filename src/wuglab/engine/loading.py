@@ -1,0 +1,129 @@
+"""Loading models and tokenizers so that they behave as they did in training."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from tokenizers import Tokenizer
+from tokenizers.processors import TemplateProcessing
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    TokenizersBackend,
+)
+from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
+
+from wuglab.data.hub import loading
+from wuglab.errors import require
+
+logger = logging.getLogger(__name__)
+
+TOKEN_ROLES = {
+    "mask_token": ("<mask>", "[MASK]"),
+    "pad_token": ("<pad>", "[PAD]"),
+    "unk_token": ("<unk>", "[UNK]"),
+    "bos_token": ("<s>", "<|endoftext|>"),
+    "eos_token": ("</s>", "<|endoftext|>"),
+    "cls_token": ("<s>", "[CLS]"),
+    "sep_token": ("</s>", "[SEP]"),
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A folder or Hub id."""
+
+    name: str
+    revision: str | None = None
+    trust_remote_code: bool = False
+
+    def _load(self, loader: Any, what: str, **options: Any) -> Any:
+        with loading(self.name, what), _without_reports():
+            return loader.from_pretrained(
+                self.name, revision=self.revision, trust_remote_code=self.trust_remote_code, **options
+            )
+
+    def config(self) -> PreTrainedConfig:
+        return self._load(AutoConfig, "model")
+
+    def tokenizer(self) -> PreTrainedTokenizerBase:
+        path = Path(self.name)
+        if path.is_file() or ((path / "tokenizer.json").is_file() and not (path / "tokenizer_config.json").exists()):
+            # AutoTokenizer would rebuild this from the model's type, and lose lower-casing and the prefix space.
+            with loading(self.name, "tokenizer"):
+                return wrap_tokenizer(Tokenizer.from_file(str(path if path.is_file() else path / "tokenizer.json")))
+        tokenizer = self._load(AutoTokenizer, "tokenizer")
+        # A folder with a config alone yields a tokenizer of special tokens only.
+        require(len(tokenizer) > len(tokenizer.all_special_ids), f"{self.name}: has no tokenizer. Name one.")
+        return tokenizer
+
+    def language_model(self, config: PreTrainedConfig | None = None, allow_new_head: bool = False) -> PreTrainedModel:
+        config = config or self.config()
+        loader = AutoModelForMaskedLM if is_masked(config) else AutoModelForCausalLM
+        model, report = self._load(
+            loader, "language model", config=config, dtype=torch.float32, output_loading_info=True
+        )
+        if missing := sorted(report["missing_keys"]):
+            problem = f"{self.name}: lacks {len(missing)} weights of a language model, such as {missing[0]}"
+            require(allow_new_head, f"{problem}, so its scores would be random. Use a checkpoint with an LM head.")
+            logger.warning("%s. They start at random.", problem)
+        return model
+
+
+@contextmanager
+def _without_reports() -> Iterator[None]:
+    """Hide the table of unused and missing weights, which the caller judges itself."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+def wrap_tokenizer(backend: Tokenizer) -> PreTrainedTokenizerBase:
+    """A tokenizer that saves and reloads its whole pipeline. Special tokens are known by their usual spellings."""
+    vocabulary = backend.get_vocab()
+    roles = {role: token for role, spellings in TOKEN_ROLES.items() for token in spellings if token in vocabulary}
+    backend.no_padding()
+    backend.no_truncation()
+    if not backend.num_special_tokens_to_add(False) and {"mask_token", "cls_token", "sep_token"} <= roles.keys():
+        start, end = roles["cls_token"], roles["sep_token"]
+        backend.post_processor = TemplateProcessing(
+            single=f"{start} $A {end}",
+            pair=f"{start} $A {end} {end} $B {end}",
+            special_tokens=[(token, vocabulary[token]) for token in (start, end)],
+        )
+    return TokenizersBackend(tokenizer_object=backend, model_input_names=["input_ids", "attention_mask"], **roles)
+
+
+def is_masked(config: PreTrainedConfig) -> bool:
+    """Whether a language model fills in masks, as opposed to predicting the next token."""
+    require(not config.is_encoder_decoder, f"{config.name_or_path}: is an encoder-decoder. Use a masked or causal LM.")
+    can_mask = config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES
+    can_mask |= "AutoModelForMaskedLM" in getattr(config, "auto_map", {})
+    return can_mask and not (getattr(config, "is_decoder", False) or getattr(config, "causal", False))
+
+
+def first_position(model: PreTrainedModel) -> int:
+    """RoBERTa and its kin count positions from just after the padding id."""
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return 0 if padding is None else padding + 1
+
+
+def max_input_length(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> int:
+    """How many tokens fit in one input, special tokens included."""
+    positions = getattr(model.config, "max_position_embeddings", None) or -1
+    limit = int(tokenizer.model_max_length)
+    return min(limit, positions - first_position(model)) if positions > 0 else limit

@@ -1,0 +1,119 @@
+"""The Trainer that all training goes through."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from transformers import PreTrainedModel, TrainerCallback
+
+from wuglab.engine.batches import IGNORED, Batch, StepBatches
+from wuglab.engine.dropout import use_bulk_dropout
+from wuglab.engine.forward import ChosenLogits
+from wuglab.engine.training_arguments import TrainingArguments
+from wuglab.errors import require
+
+
+class Trainer(transformers.Trainer):
+    """Minimises the mean cross-entropy over all labelled positions of a step, however the step is divided.
+
+    The stock class multiplies an encoder's loss by the number of processes and of accumulation steps.
+    `validate` returns metrics, `loss` among them, and replaces the evaluation loop.
+    """
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        args: TrainingArguments,
+        batches: StepBatches,
+        validate: Callable[[], dict[str, float]] | None = None,
+        fast_path: bool = True,
+        **options: Any,
+    ) -> None:
+        # Compiled graphs cannot follow per-batch hooks, and NEFTune's noise depends on the padded length.
+        fast_path = fast_path and not args.torch_compile and args.neftune_noise_alpha is None
+        self.logits = ChosenLogits(model, fast_path, recomputes_layers=bool(args.activation_checkpointing))
+        if self.logits.fast:
+            use_bulk_dropout(model)
+            args.ddp_find_unused_parameters = bool(args.ddp_find_unused_parameters)
+        self.batches, self.validate = batches, validate
+        self.flops_per_token = 6 * model.num_parameters(exclude_embeddings=True)
+        super().__init__(model, args, eval_dataset=validate, compute_loss_func=self._summed_loss, **options)
+        self.add_callback(_LogBeforeSaving)
+
+    def get_train_dataloader(self) -> StepBatches:
+        return self.batches
+
+    def get_resumed_dataloader(self, dataloader: StepBatches, num_batches: int) -> StepBatches:
+        dataloader.skip(num_batches)
+        return dataloader
+
+    def num_examples(self, dataloader: StepBatches) -> int:
+        return dataloader.epoch_steps * dataloader.size
+
+    def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: torch.device) -> tuple[list, Any]:
+        if self.state.global_step >= self.state.max_steps:  # Resumed at its end, the stock loop takes one step more.
+            self.control.should_training_stop = True
+            return [], None
+        return super().get_batch_samples(epoch_iterator, num_batches, device)
+
+    def _prepare_inputs(self, inputs: Batch) -> Batch:
+        return inputs  # They are packed on the CPU, and moved afterwards.
+
+    def compute_loss(
+        self, model: nn.Module, inputs: Batch, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Tensor:
+        chosen = inputs["labels"] != IGNORED
+        logits = self.logits(inputs["input_ids"], inputs["attention_mask"], chosen, wrapped=model)
+        loss = self._summed_loss(logits, inputs["labels"][chosen].to(logits.device), num_items_in_batch)
+        return loss * self.args.world_size  # Gradients are averaged over the processes, where we need their sum.
+
+    def _summed_loss(self, logits: Tensor, labels: Tensor, num_items_in_batch: Any) -> Tensor:
+        smoothing = self.args.label_smoothing_factor
+        total = nn.functional.cross_entropy(logits.float(), labels, reduction="sum", label_smoothing=smoothing)
+        return total / num_items_in_batch
+
+    def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
+        optimizer = super().create_optimizer(model)
+        if not self.args.adam_bias_correction and not optimizer.state:
+            # Adam divides by 1 - beta ** step, which is exactly 1 at such a step. So the fused kernel still serves.
+            for group in optimizer.param_groups:
+                for weight in group["params"]:
+                    optimizer.state[weight] = {
+                        "step": torch.tensor(1e9, device=weight.device if group["fused"] else "cpu"),
+                        "exp_avg": torch.zeros_like(weight),
+                        "exp_avg_sq": torch.zeros_like(weight),
+                    }
+        return optimizer
+
+    def floating_point_ops(self, inputs: Batch) -> int:
+        return self.flops_per_token * inputs["input_ids"].numel()  # The stock method recounts the weights every step.
+
+    def evaluate(self, *unused: Any, **unused_options: Any) -> dict[str, float]:
+        assert self.validate is not None
+        metrics = {f"eval_{name}": value for name, value in self.validate().items()}
+        self.log(metrics)
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        # Logging comes before saving, so the last good checkpoint is still there.
+        advice = "Lower --learning_rate or lengthen --warmup_steps."
+        require(
+            math.isfinite(logs.get("loss", 0)), f"The loss is not finite at step {self.state.global_step}. {advice}"
+        )
+        super().log(logs, start_time)
+
+    def _save_rng_state(self, output_dir: str) -> None:
+        super()._save_rng_state(output_dir)
+        # trainer_state.json comes next and marks the checkpoint as whole, so every process must have written its part.
+        self.accelerator.wait_for_everyone()
+
+
+class _LogBeforeSaving(TrainerCallback):
+    """Log at the end and before each checkpoint, so that a resumed run's mean losses cover the same steps."""
+
+    def on_step_end(self, args: TrainingArguments, state: Any, control: Any, **unused: Any) -> None:
+        control.should_log |= control.should_save or state.global_step >= state.max_steps

@@ -1,0 +1,51 @@
+"""TrainingArguments with safer defaults, and refusals where an option would have no effect."""
+
+import sys
+from dataclasses import dataclass
+
+import transformers
+
+from wuglab.errors import require
+from wuglab.options import option, require_at_least
+
+# Each with the only value that it may have, and what to do instead.
+FIXED = {
+    "push_to_hub": (False, "Upload the finished folder with `hf upload`."),
+    "auto_find_batch_size": (False, "Lower the batch size and raise --gradient_accumulation_steps."),
+    "average_tokens_across_devices": (True, "The loss is always the mean over all of a step's targets."),
+    "ignore_data_skip": (False, "A resumed run always goes on with the next batch."),
+    "train_sampling_strategy": ("random", "Batches run without padding; for a fixed order use --training_order."),
+}
+
+
+@dataclass
+class TrainingArguments(transformers.TrainingArguments):
+    """Trainer"""
+
+    adam_bias_correction: bool = option(True, "BabyBERTa trained without it.")
+    logging_first_step: bool = option(True, "Log the first step's loss.")
+    logging_nan_inf_filter: bool = option(False, "Hide non-finite losses. Without it they stop the run.")
+    save_steps: float = option(2000, "Steps between checkpoints, or a share of the run.")
+    save_total_limit: int | None = option(2, "Checkpoints to keep; 0 keeps all.")
+    ddp_find_unused_parameters: bool | None = option(None, "Unset: only on the plain path.")
+
+    def __post_init__(self) -> None:
+        for name, (value, advice) in FIXED.items():
+            require(getattr(self, name) == value, f"--{name} cannot be changed from {value}. {advice}")
+        require_at_least(1, self, "per_device_train_batch_size", "gradient_accumulation_steps")
+        require_at_least(0, self, "learning_rate", "weight_decay", "adam_epsilon", "seed", "data_seed")
+        require(self.max_steps != 0 and self.num_train_epochs > 0, "--max_steps and --num_train_epochs must be over 0.")
+        adamw = self.optim in ("adamw_torch", "adamw_torch_fused")
+        require(self.adam_bias_correction or adamw, f"--optim {self.optim} needs --adam_bias_correction true.")
+        best = (self.metric_for_best_model or "loss").removeprefix("eval_")
+        require(best in ("loss", "perplexity"), "--metric_for_best_model must be loss or perplexity.")
+        if self.metric_for_best_model and self.greater_is_better is None:
+            self.greater_is_better = False
+        if self.disable_tqdm is None:
+            self.disable_tqdm = not sys.stderr.isatty()
+        super().__post_init__()
+
+    @property
+    def n_gpu(self) -> int:
+        # nn.DataParallel would cut a packed row apart. Several GPUs are for `accelerate launch`.
+        return min(1, super().n_gpu)

@@ -1,0 +1,1 @@
+"""Sentence scores, surprisal and minimal pairs."""

@@ -1,0 +1,1 @@
+"""Masked language modelling: tokenizers, inputs, their order, masks and perplexity."""

@@ -1,0 +1,145 @@
+"""From sentences to model inputs: ordered, joined, tokenised, and fitted to the maximum length."""
+
+import json
+import logging
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import numpy as np
+from tqdm.auto import tqdm
+from transformers import PreTrainedTokenizerBase
+
+from wuglab.data.cache import cached_folder, digest
+from wuglab.data.ragged import Ragged, write_ragged
+from wuglab.engine.alignment import special_frame, token_ids
+from wuglab.errors import require
+from wuglab.methods.mlm.randomness import blocks, hashed, permuted
+from wuglab.methods.mlm.sentences import Sentences
+from wuglab.options import option, require_at_least
+
+logger = logging.getLogger(__name__)
+
+BLOCK_CHARACTERS = 2**19
+
+
+@dataclass(frozen=True)
+class InputRules:
+    """Inputs"""
+
+    training_order: Literal["original", "reversed", "shuffled"] | None = option(
+        None, "Go through the sentences in this order in every pass. Unset: all masked copies are shuffled together."
+    )
+    num_sentences_per_input: int = option(1, "Join this many neighbours with a space, after ordering.")
+    max_seq_length: int = option(128, "Tokens in an input, special ones included.")
+    long_inputs: Literal["split", "drop", "truncate"] = option("split", "What happens to longer training inputs.")
+
+    def __post_init__(self) -> None:
+        require_at_least(1, self, "num_sentences_per_input")
+        require_at_least(4, self, "max_seq_length")
+
+
+@dataclass(frozen=True)
+class StoredInputs:
+    ids: Ragged
+    counts: Counter[str]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Token ids without special tokens, to be streamed or stored."""
+
+    sentences: Sentences
+    tokenizer: PreTrainedTokenizerBase
+    rules: InputRules
+    seed: int = 0
+
+    def identity(self) -> str:
+        tokenizer = self.tokenizer
+        token_ids(tokenizer, ["a"])  # Clears the padding and truncation that the serialised form would include.
+        pipeline: Any = tokenizer.backend_tokenizer.to_str() if tokenizer.is_fast else tokenizer.get_vocab()
+        order_seed = self.seed if self.rules.training_order == "shuffled" else None
+        slow_options = None if tokenizer.is_fast else repr(tokenizer.init_kwargs)
+        return digest([self.sentences.identity(), pipeline, slow_options, vars(self.rules), order_seed])
+
+    def stream(self, counts: Counter[str]) -> Iterator[list[list[int]]]:
+        """Blocks of inputs. `counts` gets what was kept, dropped and cut."""
+        room = self.rules.max_seq_length - special_frame(self.tokenizer).size
+        texts = self._ordered(self.sentences.read(counts))
+        if (size := self.rules.num_sentences_per_input) > 1:
+            sentences = texts
+            texts = iter(lambda: " ".join(islice(sentences, size)), "")
+        for block in _text_blocks(texts):
+            distinct = list(dict.fromkeys(block))  # Speech repeats itself.
+            ids_of = dict(zip(distinct, token_ids(self.tokenizer, distinct), strict=True))
+            inputs: list[list[int]] = []
+            for ids in map(ids_of.__getitem__, block):
+                if 0 < len(ids) <= room:
+                    inputs.append(ids)
+                else:
+                    inputs += self._fit(ids, room, counts)
+            counts.update(inputs=len(inputs), tokens=sum(map(len, inputs)))
+            yield inputs
+        require(
+            counts["inputs"],
+            f"{self.sentences.corpus.name}: no input has between 1 and {room} tokens. "
+            "Use --split_sentences or --long_inputs split, or raise --max_seq_length.",
+        )
+
+    def store(self) -> StoredInputs:
+        """Tokenise once, into the cache."""
+        dtype = np.uint16 if max(self.tokenizer.get_vocab().values()) < 2**16 else np.uint32
+
+        def build(folder: Path) -> None:
+            logger.info("Tokenising %s.", self.sentences.corpus.name)
+            counts: Counter[str] = Counter()
+            write_ragged(folder, tqdm(self.stream(counts), "Tokenising", unit="block", disable=None, delay=2), dtype)
+            (folder / "counts.json").write_text(json.dumps(counts))
+
+        folder = cached_folder("inputs", self.identity(), build)
+        return StoredInputs(Ragged(folder, dtype), Counter(json.loads((folder / "counts.json").read_text())))
+
+    def _fit(self, ids: list[int], room: int, counts: Counter[str]) -> list[list[int]]:
+        if not ids:
+            counts["empty_inputs_dropped"] += 1
+            return []
+        if self.rules.long_inputs == "drop":
+            counts["long_inputs_dropped"] += 1
+            return []
+        if self.rules.long_inputs == "truncate":
+            counts["long_inputs_truncated"] += 1
+            return [ids[:room]]
+        counts["long_inputs_split"] += 1
+        parts = math.ceil(len(ids) / room)  # Of even length, so that the last is not a lone token.
+        return [ids[part * len(ids) // parts : (part + 1) * len(ids) // parts] for part in range(parts)]
+
+    def _ordered(self, sentences: Iterator[str]) -> Iterator[str]:
+        if self.rules.training_order in (None, "original"):
+            yield from sentences
+            return
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            encoded = ([text.encode() for text in block] for block in _text_blocks(sentences))
+            write_ragged(Path(folder), encoded, np.uint8)
+            texts = Ragged(Path(folder), np.uint8)
+            for places in blocks(0, len(texts)):
+                reverse = self.rules.training_order == "reversed"
+                order = len(texts) - 1 - places if reverse else permuted(places, len(texts), hashed(self.seed))
+                yield from (texts[index].tobytes().decode() for index in order.tolist())
+
+
+def _text_blocks(texts: Iterable[str]) -> Iterator[list[str]]:
+    block: list[str] = []
+    characters = 0
+    for text in texts:
+        block.append(text)
+        characters += len(text)
+        if characters >= BLOCK_CHARACTERS:
+            yield block
+            block, characters = [], 0
+    if block:
+        yield block

@@ -1,0 +1,77 @@
+"""From a corpus to the sentences that a tokenizer and a model learn from."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sentencex
+from xxhash import xxh3_64_intdigest
+
+from wuglab.data.corpora import Corpus
+from wuglab.errors import require
+from wuglab.methods.text import without_final_mark
+from wuglab.options import option, require_at_least
+
+
+@dataclass(frozen=True)
+class SentenceRules:
+    """Sentences"""
+
+    split_sentences: bool = option(False, "Split each line or row into sentences.")
+    sentence_language: str = option("en", "Language code for --split_sentences.")
+    min_sentence_length: int = option(1, "Drop sentences with fewer space-separated items, final mark included.")
+    include_punctuation: bool = option(True, "If false, final marks are removed in training and in probing.")
+
+    def __post_init__(self) -> None:
+        require_at_least(1, self, "min_sentence_length")
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """A corpus after its rules, or one side of a split of it.
+
+    The split goes by a hash of the group, or else of the sentence. So repeats never land on both sides, and every
+    seed gets the same validation data.
+    """
+
+    corpus: Corpus
+    rules: SentenceRules
+    held_out_share: float = 0.0
+    side: Literal["train", "validation"] = "train"
+
+    def identity(self) -> Any:
+        return [self.corpus.identity(), vars(self.rules), self.held_out_share, self.side]
+
+    def read(self, counts: Counter[str] | None = None) -> Iterator[str]:
+        """Raises an error if there is none. `counts` gets the number that was too short."""
+        counts = Counter() if counts is None else counts
+        rules, cut = self.rules, self.held_out_share * 2**64
+        minimum, wants_held_out = rules.min_sentence_length, self.side == "validation"
+        seen = short = kept = 0
+        for text, group in self.corpus.read():
+            for sentence in self._split(text) if rules.split_sentences else (text,):
+                seen += 1
+                if cut and (xxh3_64_intdigest((group or _essence(sentence)).encode()) < cut) != wants_held_out:
+                    continue
+                long_enough = len(sentence.split(None, minimum)) >= minimum
+                if not rules.include_punctuation:
+                    sentence = without_final_mark(sentence)
+                if long_enough and sentence:
+                    kept += 1
+                    yield sentence
+                else:
+                    short += 1
+                    counts["short_sentences_dropped"] += 1
+        name = self.corpus.name
+        require(seen, f"{name}: the corpus is empty. Give it a sentence a line.")
+        require(kept or short, f"{name}: no sentence is left for {self.side}. Change --validation_split_percentage.")
+        require(kept, f"{name}: all {short:,} sentences have under {minimum} items. Lower --min_sentence_length.")
+
+    def _split(self, text: str) -> Iterable[str]:
+        return filter(None, map(str.strip, sentencex.segment(self.rules.sentence_language, text)))
+
+
+def _essence(sentence: str) -> str:
+    """What two sentences share if the options could make them one."""
+    return without_final_mark(sentence).lower()

@@ -1,0 +1,1 @@
+"""What surrounds a command: arguments, recipes, the output folder and the process set-up."""

@@ -1,0 +1,86 @@
+"""From defaults, a recipe and flags, in rising precedence, to a command's dataclasses."""
+
+import json
+import sys
+from argparse import Action, Namespace, RawDescriptionHelpFormatter
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NoReturn
+
+from transformers import HfArgumentParser
+
+from wuglab.errors import InputError, did_you_mean, first_line, require
+from wuglab.runs.console import reporting_errors
+from wuglab.runs.recipes import find_recipe, read_recipe
+from wuglab.runs.resources import connect_cpu_processes
+from wuglab.scripts import command_name
+
+
+class _HelpFormatter(RawDescriptionHelpFormatter):
+    def _get_help_string(self, action: Action) -> str:
+        shown = action.default is not None and action.nargs != 0
+        return (action.help or "") + (" Default: %(default)s." if shown else "")
+
+    def _format_action_invocation(self, action: Action) -> str:
+        choices = f" {{{','.join(map(str, action.choices))}}}" if action.choices else ""
+        return action.option_strings[0] + choices + (" ..." if action.nargs == "+" else "")
+
+
+class _Parser(HfArgumentParser):
+    def __init__(self, groups: tuple[type, ...], description: str | None) -> None:
+        super().__init__(
+            prog=f"wuglab {command_name(Path(sys.argv[0]))}",
+            usage="%(prog)s [--config RECIPE] [flags]",
+            description=description,
+            formatter_class=_HelpFormatter,
+            allow_abbrev=False,
+        )
+        self.add_argument("--config", help="A recipe's name or path. Flags override it.")
+        for group in groups:
+            group._argument_group_name = (group.__doc__ or "").splitlines()[0]  # type: ignore[attr-defined]
+            self._add_dataclass_arguments(group)
+        if resume := self._option_string_actions.get("--resume_from_checkpoint"):
+            resume.nargs, resume.const = "?", "true"
+            resume.help = "Go on with the run in --output_dir, from its last checkpoint or from the one named."
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See --help.")
+
+    def apply_recipe(self, path: Path, values: Namespace) -> None:
+        keys = {action.dest for action in self._actions} - {"help", "config"}
+        for key, value in read_recipe(path).items():
+            require(key in keys, f"{path}: unknown key {key!r}.{did_you_mean(key, keys) or ' See --help.'}")
+            if isinstance(value, list):
+                flags = [f"--{key}", *map(str, value)]
+            else:
+                flags = [f"--{key}={json.dumps(value) if isinstance(value, dict) else value}"]
+            try:
+                self.parse_args(flags, values)
+            except InputError as error:
+                raise InputError(f"{path}, key {key!r}: {error}") from error
+
+
+def parse_arguments(description: str | None, *groups: type) -> tuple[Any, ...]:
+    """An instance of each dataclass in `groups`, which `--help` lists in this order."""
+    with reporting_errors():
+        parser = _Parser(groups, description)
+        values, unknown = parser.parse_known_args()
+        if unknown:
+            hint = did_you_mean(unknown[0].partition("=")[0], parser._option_string_actions)
+            raise InputError(f"unknown flag or stray value {unknown[0]}.{hint or ' See --help.'}")
+        if values.config:
+            from_recipe = Namespace()
+            parser.apply_recipe(find_recipe(values.config, Path(sys.argv[0]).parent / "recipes"), from_recipe)
+            values = parser.parse_args(namespace=from_recipe)
+        require(values.output_dir, "--output_dir is required. Name a new folder for the results.")
+        connect_cpu_processes()
+        return tuple(_build(group, values) for group in groups)
+
+
+def _build(group: type, values: Namespace) -> Any:
+    try:
+        return group(**{item.name: getattr(values, item.name) for item in fields(group) if item.init})
+    except InputError:
+        raise
+    except ValueError as error:  # TrainingArguments checks itself.
+        raise InputError(f"{first_line(error)}. See --help.") from error

@@ -1,0 +1,90 @@
+"""`with start_run(...) as run:` gives a command its output folder, threads, error messages and result record."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from wuglab.errors import require
+from wuglab.options import as_settings
+from wuglab.results.files import write_json_lines
+from wuglab.results.record import Results
+from wuglab.runs.console import reporting_errors, set_up_logging
+from wuglab.runs.output import OutputFolder, is_whole_checkpoint
+from wuglab.runs.resources import is_main_process, keep_freed_memory, process_count, use_threads
+from wuglab.scripts import command_name
+
+RESULTS, PREDICTIONS = "results.json", "predictions.jsonl"
+INPUT_SUFFIXES = ("_file", "_name", "_name_or_path", "suite")
+
+
+class Run:
+    def __init__(self, settings: dict[str, Any], writes: Sequence[str]) -> None:
+        self.settings = settings
+        self.is_main = is_main_process()
+        self.output_dir = Path(settings["output_dir"]).expanduser()
+        self._resume = str(settings.get("resume_from_checkpoint") or "false")
+        resumes = self._resume.lower() != "false"
+        self.folder = OutputFolder(self.output_dir, [RESULTS, *writes], settings["overwrite_output_dir"], resumes)
+        self.results = Results(command_name(Path(sys.argv[0])), settings.get("model_name_or_path"), settings=settings)
+        self._claimed = False
+        if self.is_main:
+            self.folder.check(self._inputs())
+
+    def claim(self, identity: Mapping[str, Any] | None = None) -> None:
+        """Take the output folder before the first write. A run resumes only one with the same `identity`."""
+        if self.is_main and not self._claimed:
+            self.folder.check(self._inputs())  # Another run may have taken it meanwhile.
+            self.folder.claim({"command": self.results.command, **(identity or {})})
+        self._claimed = True
+
+    def checkpoint(self) -> str | None:
+        """Where training resumes. A run that was killed before its first checkpoint starts again."""
+        if not self.folder.resume:
+            return None
+        if self._resume.lower() == "true":
+            last = self.folder.last_checkpoint()
+            return str(last) if last else None
+        require(
+            is_whole_checkpoint(Path(self._resume)), f"{self._resume}: not a whole checkpoint. Name another, or none."
+        )
+        return self._resume
+
+    def save_pretrained(self, *parts: Any) -> None:
+        self.claim()
+        if self.is_main:
+            with self.folder.staging() as folder:
+                for part in parts:
+                    part.save_pretrained(folder)
+
+    def save_predictions(self, predictions: Iterable[Mapping[str, Any]], name: str = PREDICTIONS) -> None:
+        self.claim()
+        if self.is_main:
+            write_json_lines(self.output_dir / name, predictions)
+
+    def finish(self) -> None:
+        self.claim()
+        if self.is_main:
+            self.results.save(self.output_dir / RESULTS)
+            print(f"\n{self.results.table()}\n\nSaved in {self.output_dir}")
+
+    def _inputs(self) -> Iterator[str]:
+        for name, value in self.settings.items():
+            if value and name.endswith(INPUT_SUFFIXES):
+                yield from value if isinstance(value, list) else [value]
+
+
+@contextmanager
+def start_run(*groups: Any, writes: Sequence[str] = ()) -> Iterator[Run]:
+    """`groups` are the parsed dataclasses, and `writes` the names that the command may create beside its results."""
+    with reporting_errors():
+        set_up_logging()
+        settings = as_settings(*groups)
+        settings |= {"num_threads": use_threads(settings["num_threads"]), "num_processes": process_count()}
+        keep_freed_memory()
+        run = Run(settings, writes)
+        yield run
+        run.finish()
+    if (torch := sys.modules.get("torch")) and torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
