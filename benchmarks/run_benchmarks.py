@@ -9,10 +9,9 @@ import argparse
 import json
 from itertools import islice
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
-from measure import ROOT, Measurement, Report, measure
+from measure import ROOT, Report, measure, race
 
 CHILDES = "childes/childes_age_ordered.txt"
 RUN_LM = ROOT / "pretraining/run_lm.py"
@@ -56,30 +55,22 @@ def training(args: argparse.Namespace, work: Path, report: Report) -> None:
     corpus, rows = args.data / CHILDES, work / "rows.json"
     measure(*babyberta(corpus, 1, work))  # Tokenising is timed apart, and the baseline gets its rows ready-made too.
     write_rows(corpus, work / "model", args.steps, rows)
-    stock = [ROOT / "benchmarks/stock_training.py", work / "model", rows, work / "stock"]
+    stock = [ROOT / "benchmarks/stock_training.py", work / "model", rows]
     commands = {
-        "wuglab": babyberta(corpus, args.steps, work),
-        "stock": [*stock, "sequential"],
-        "stock with length grouping": [*stock, "group_by_length"],
+        "wuglab": (babyberta(corpus, args.steps, work), 2.0),
+        "stock": ([*stock, work / "stock", "sequential"], 4.0),
+        "stock with length grouping": ([*stock, work / "grouped", "group_by_length"], 3.0),
     }
-    runs: dict[str, list[Measurement]] = {name: [] for name in commands}
-    for _ in range(args.repeats):
-        for name, command in commands.items():
-            runs[name].append(measure(*command))
-    loop = {name: median(map(_training_seconds, own)) for name, own in runs.items()}
-    whole = {name: median(run.seconds for run in own) for name, own in runs.items()}
+    runs = dict(zip(commands, race(*commands.values()), strict=True))
+    loop = {name: run.time_of("train_runtime") - run.time_of("'loss'") for name, run in runs.items()}
+    whole = {name: run.seconds for name, run in runs.items()}
     for name in commands:
-        report.figure(f"{name}: ms a step", 1000 * loop[name] / args.steps)
+        report.figure(f"{name}: ms a step", 1000 * loop[name] / (args.steps - 1))
         report.figure(f"{name}: s for {args.steps} steps, start-up included", whole[name])
     for name in list(commands)[1:]:
         target = 2 if name == "stock" else None
         report.figure(f"speed-up over {name}, a step", loop[name] / loop["wuglab"], at_least=target)
         report.figure(f"speed-up over {name}, start-up included", whole[name] / whole["wuglab"], at_least=target)
-
-
-def _training_seconds(run: Measurement) -> float:
-    summary = next(line for _, line in run.lines if "train_runtime" in line)
-    return float(json.loads(summary.replace("'", '"'))["train_runtime"])
 
 
 def pll(args: argparse.Namespace, work: Path, report: Report) -> None:
@@ -90,21 +81,24 @@ def pll(args: argparse.Namespace, work: Path, report: Report) -> None:
         (suite / f"{name}.txt").write_text("".join(lines))
     everything = [line for path in sorted(suite.iterdir()) for line in path.read_text().splitlines(keepends=True)]
 
-    def stock(chosen: list[str], batch_size: int) -> tuple[Measurement, dict]:
-        sentences.write_text("".join(chosen))
-        run = measure(ROOT / "benchmarks/stock_pll.py", ROBERTA, sentences, stock_scores, batch_size)
-        return run, json.loads(stock_scores.read_bytes())
+    def stock(batch_size: int) -> list[object]:
+        return [ROOT / "benchmarks/stock_pll.py", ROBERTA, sentences, stock_scores, batch_size]
 
-    trial = everything[:48] + everything[-48:]
-    batch_size = min((4, 8, 16, 48), key=lambda size: stock(trial, size)[1]["seconds"])
-    baseline, reference = stock(everything, batch_size)
-    ours = measure(
+    sentences.write_text("".join(everything[:48] + everything[-48:]))
+    sizes = (4, 8, 16, 48)
+    trials = race(*((stock(size), 1.0) for size in sizes))
+    _, batch_size = min(
+        (run.time_of("scored") - run.time_of("loaded"), size) for run, size in zip(trials, sizes, strict=True)
+    )
+    sentences.write_text("".join(everything))
+    command = [
         *(RUN_PAIRS, "--model_name_or_path", ROBERTA, "--suite", suite, "--suite_format", "zorro"),
         *("--methods", "pll", "--output_dir", work / "pll"),
-    )
+    ]
+    ours, baseline = race((command, 2.0), (stock(batch_size), 4.0))
     predictions = map(json.loads, (work / "pll/predictions.jsonl").read_text().splitlines())
     scores = [pair[key] for pair in predictions for key in ("bad_score", "good_score")]
-    gap = max(abs(own - other) for own, other in zip(scores, reference["scores"], strict=True))
+    gap = max(abs(own - other) for own, other in zip(scores, json.loads(stock_scores.read_bytes()), strict=True))
     report.figure(f"batched loop at its best batch size ({batch_size}): s", baseline.seconds)
     report.figure("wuglab: s", ours.seconds)
     report.figure("speed-up, start-up included", baseline.seconds / ours.seconds, at_least=2)
@@ -133,7 +127,9 @@ def corpus(args: argparse.Namespace, work: Path, report: Report) -> None:
         file.writelines(small.read_bytes() for _ in range(10))
     peaks = []
     for name, path, limit in (("CHILDES", small, 30), ("ten times CHILDES", large, None)):
-        run = measure("-m", "accelerate.commands.launch", *babyberta(path, 300, work), cache=work / "empty-cache")
+        run = measure(
+            "-m", "accelerate.commands.launch", *babyberta(path, 300, work), HF_ASSETS_CACHE=str(work / "empty-cache")
+        )
         peaks.append(run.peak_megabytes)
         report.figure(f"{name}: s to the end of step 1, with nothing cached", run.time_of("'loss'"), at_most=limit)
         report.figure(f"{name}: peak MB", run.peak_megabytes)
@@ -146,7 +142,6 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(benchmarks)}; all by default")
     parser.add_argument("--steps", type=int, default=1500)
-    parser.add_argument("--repeats", type=int, default=1, help="of the training runs, in turn; the median counts")
     parser.add_argument(
         "--paradigms", nargs=2, default=["agreement_subject_verb-across_relative_clause", "binding-principle_a"]
     )

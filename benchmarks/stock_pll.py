@@ -5,7 +5,6 @@ python stock_pll.py MODEL SENTENCES.txt SCORES.json SENTENCES_PER_BATCH
 
 import json
 import sys
-import time
 from pathlib import Path
 
 import torch
@@ -20,7 +19,7 @@ def main() -> None:
     model = AutoModelForMaskedLM.from_pretrained(name).to(device).eval()
     sentences = Path(sentences_file).read_text(encoding="utf-8").splitlines()
     scores = []
-    start = time.perf_counter()
+    print("loaded")
     for first in range(0, len(sentences), batch_size):
         texts = sentences[first : first + batch_size]
         batch = tokenizer(texts, padding=True, return_special_tokens_mask=True, return_tensors="pt").to(device)
@@ -30,7 +29,8 @@ def main() -> None:
         logits = model(input_ids=copies, attention_mask=batch["attention_mask"][owners]).logits
         log_probs = logits[rows, positions].log_softmax(-1)[rows, batch["input_ids"][owners, positions]]
         scores += torch.zeros(len(texts), device=device).index_add(0, owners, log_probs).tolist()
-    Path(scores_file).write_text(json.dumps({"seconds": time.perf_counter() - start, "scores": scores}))
+    print("scored")
+    Path(scores_file).write_text(json.dumps(scores))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ def main() -> None:
         adam_epsilon=1e-6,
         optim="adamw_torch_fused",
         train_sampling_strategy=sampling,
+        logging_first_step=True,
         save_strategy="no",
         disable_tqdm=True,
     )

@@ -1,28 +1,29 @@
-"""Dropout that draws 16 random bits per value. PyTorch's CPU kernel draws 64, one value at a time."""
+"""Dropout that draws 16 random bits per value, in bulk. PyTorch's CPU kernel draws 64, one value at a time."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 LEVELS = 2**16
 
 
-def dropout(values: Tensor, rate: float) -> Tensor:
-    """As `F.dropout`, with the rate rounded to a multiple of 1/65,536. It uses, and so resumes with, torch's RNG."""
-    dropped = round(rate * LEVELS)
-    if values.device.type != "cpu" or dropped == LEVELS:
-        return nn.functional.dropout(values, rate)
-    if not dropped:
-        return values
-    words = torch.empty((values.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
-    draws = words.view(torch.int16)[: values.numel()].view(values.shape)
-    # 1 where the draw reaches the cut, else 0. Float arithmetic is vectorised, while boolean kernels are not.
-    keep = draws.float().sub_(dropped - LEVELS // 2 - 1).clamp_(0, 1)
-    return values * keep.mul_(LEVELS / (LEVELS - dropped)).to(values.dtype)
+def dropout_factors(shape: torch.Size, rate: float) -> Tensor:
+    """0 or 1 / (1 - rate), with the rate rounded to a multiple of 1/65,536.
+
+    The seed comes from torch's generator, so resuming and activation checkpointing restore the draws.
+    """
+    dropped, size = min(round(rate * LEVELS), LEVELS - 1), shape.numel()
+    generator = np.random.SFC64(int(torch.randint(2**62, ())))
+    draws = generator.random_raw((size + 3) // 4).view(np.uint16)[:size]
+    scale = np.float32(LEVELS / (LEVELS - dropped) if rate < 1 else 0)
+    return torch.from_numpy(np.multiply(draws >= dropped, scale, dtype=np.float32).reshape(shape))
 
 
 class BulkDropout(nn.Dropout):
     def forward(self, values: Tensor) -> Tensor:
-        return dropout(values, self.p) if self.training else values
+        if self.training and self.p and values.is_cpu and values.dtype == torch.float32:
+            return values * dropout_factors(values.shape, self.p)
+        return super().forward(values)
 
 
 def use_bulk_dropout(model: nn.Module) -> None:

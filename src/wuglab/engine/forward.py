@@ -91,7 +91,7 @@ class ChosenLogits:
             return logits.flatten(0, 1) if chosen.all() else logits[chosen.to(device)]
 
         present = attention_mask.bool()
-        packing = Packing(present, device)
+        packing = Packing(present, self.model.config.num_attention_heads, device)
         with self._narrowed(chosen[present].nonzero()[:, 0].to(device, non_blocking=True)):
             output = model(
                 input_ids=input_ids[present][None].to(device, non_blocking=True),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -38,6 +39,9 @@ class Trainer(transformers.Trainer):
         if self.logits.fast:
             use_bulk_dropout(model)
             args.ddp_find_unused_parameters = bool(args.ddp_find_unused_parameters)
+        # The usual CPU set-up, in which a step is short enough for its bookkeeping to count.
+        usual = args.device.type == "cpu" and args.optim == "adamw_torch_fused" and args.mixed_precision == "no"
+        self.lean = self.logits.fast and usual
         self.batches, self.validate = batches, validate
         self.flops_per_token = 6 * model.num_parameters(exclude_embeddings=True)
         super().__init__(model, args, eval_dataset=validate, compute_loss_func=self._summed_loss, **options)
@@ -61,6 +65,16 @@ class Trainer(transformers.Trainer):
 
     def _prepare_inputs(self, inputs: Batch) -> Batch:
         return inputs  # They are packed on the CPU, and moved afterwards.
+
+    def training_step(self, model: nn.Module, inputs: Batch, num_items_in_batch: Any = None) -> Tensor:
+        if not self.lean:
+            return super().training_step(model, inputs, num_items_in_batch)
+        if not model.training:  # The stock method walks every module in every step.
+            model.train()
+        with _lean_cpu_kernels(self.model):
+            loss = self.compute_loss(model, inputs, num_items_in_batch=num_items_in_batch)
+            self.accelerator.backward(loss)
+        return loss.detach()
 
     def compute_loss(
         self, model: nn.Module, inputs: Batch, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -88,6 +102,17 @@ class Trainer(transformers.Trainer):
                     }
         return optimizer
 
+    def _clip_grad_norm(self, model: nn.Module) -> Tensor:
+        if not self.lean:
+            return super()._clip_grad_norm(model)
+        optimizer = self.optimizer.optimizer
+        # The fused kernel divides by `grad_scale` as it reads, which saves a pass over the gradients.
+        weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+        gradients = [weight.grad.reshape(-1) for weight in weights if weight.grad is not None]
+        norm = torch.stack([gradient.dot(gradient) for gradient in gradients]).sum().sqrt()
+        optimizer.grad_scale = ((norm + 1e-6) / self.args.max_grad_norm).clamp(min=1)
+        return norm
+
     def floating_point_ops(self, inputs: Batch) -> int:
         return self.flops_per_token * inputs["input_ids"].numel()  # The stock method recounts the weights every step.
 
@@ -110,6 +135,19 @@ class Trainer(transformers.Trainer):
         super()._save_rng_state(output_dir)
         # trainer_state.json comes next and marks the checkpoint as whole, so every process must have written its part.
         self.accelerator.wait_for_everyone()
+
+
+@contextmanager
+def _lean_cpu_kernels(model: PreTrainedModel) -> Iterator[None]:
+    embeddings, used_onednn = model.get_input_embeddings(), torch.backends.mkldnn.enabled
+    # A tied head gives the table a dense gradient anyway, to which the looked-up rows are then just added.
+    embeddings.sparse = embeddings.weight is model.get_output_embeddings().weight
+    # oneDNN compiles its GELU for every new row length. Where MKL does the products, it has no other job here.
+    torch.backends.mkldnn.enabled = used_onednn and not torch.backends.mkl.is_available()
+    try:
+        yield
+    finally:
+        embeddings.sparse, torch.backends.mkldnn.enabled = False, used_onednn
 
 
 class _LogBeforeSaving(TrainerCallback):
