@@ -10,6 +10,7 @@ import json
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from measure import ROOT, Report, measure, race
 
@@ -36,10 +37,11 @@ def write_rows(corpus: Path, model: Path, steps: int, path: Path) -> None:
     from wuglab.methods.mlm.sentences import SentenceRules, Sentences
 
     settings = json.loads((model / "results.json").read_bytes())["settings"]
-    sentence_rules, input_rules, rule, order = (
-        group(**{name: settings[name] for name in group.__dataclass_fields__})
-        for group in (SentenceRules, InputRules, MaskingRule, RowOrder)
-    )
+
+    def recorded(group: Any) -> Any:
+        return group(**{name: settings[name] for name in group.__dataclass_fields__})
+
+    sentence_rules, input_rules, rule, order = map(recorded, (SentenceRules, InputRules, MaskingRule, RowOrder))
     tokenizer, seed, size = (
         Checkpoint(str(model)).tokenizer(),
         settings["seed"],

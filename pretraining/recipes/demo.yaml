@@ -10,8 +10,9 @@ num_hidden_layers: 2
 hidden_size: 96
 num_attention_heads: 4
 intermediate_size: 192
+config_overrides: initializer_range=0.1
 
-mlm_probability: 0.2
+mlm_probability: 0.3
 random_token_prob: 0
 leave_unmasked_prob: 0
 

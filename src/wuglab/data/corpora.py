@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from wuglab.data.cache import digest
 from wuglab.data.files import content_digest, data_files, existing_file
 from wuglab.data.hub import loading
 from wuglab.data.lines import read_filled_lines
@@ -61,7 +62,7 @@ class CorpusReader:
                 label = f"{name} ({split})"
                 # A stream has no fingerprint, but its shards' addresses hold the commit that they come from.
                 version = datasets.fingerprint.Hasher.hash(dataset) if streaming else dataset._fingerprint
-                identity = partial(list, (vars(self), name, config, split, version))
+                identity = partial(digest, [vars(self), name, config, split, version])
                 corpora[SPLIT_NAMES[split]] = Corpus(label, partial(self._read_dataset, label, dataset), identity)
         require(corpora, f"{name}: has the splits {list(splits)}, and none is train, validation or test.")
         return corpora

@@ -61,4 +61,4 @@ def data_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 def content_digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()

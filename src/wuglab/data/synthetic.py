@@ -1,4 +1,4 @@
-"""The synthetic sample behind `--sample`: a toy English grammar, its corpus, and minimal pairs that the corpus lacks."""
+"""The synthetic sample behind `--sample`: a toy English grammar, its corpus, and minimal pairs outside it."""
 
 import random
 from collections import Counter

@@ -16,9 +16,9 @@ from wuglab.engine.processes import Workers
 from wuglab.engine.windows import window_start
 from wuglab.errors import require
 
-CPU_BATCH_TOKENS = 2048
+CPU_BATCH_TOKENS = 4096
 ACCELERATOR_BATCH_TOKENS = 16384
-LOGITS_PER_BATCH_TOKEN = 2**15  # With large vocabularies the logits, not the layers, fill the memory.
+LOGITS_PER_BATCH_TOKEN = 2**14  # With large vocabularies the logits, not the layers, fill the memory.
 CHUNK_TOKENS = 2**20  # Inputs are sorted and de-duplicated within chunks of this size.
 SOFTMAX_CPU_FLOATS = 2**18  # Fits the cache.
 

@@ -5,10 +5,11 @@ nothing attends to it any more, so that most of the last layer and all of the he
 """
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
@@ -19,41 +20,56 @@ from wuglab.engine.packing import ATTENTION, Packing
 
 logger = logging.getLogger(__name__)
 
-Narrowing = Callable[[PreTrainedModel, Tensor], list[RemovableHandle]]
+Hooks = list[RemovableHandle]
 
 
-def _narrow_output(base: PreTrainedModel, rows: Tensor) -> list[RemovableHandle]:
-    def select(module: nn.Module, inputs: Any, output: Any) -> None:
-        output["last_hidden_state"] = output["last_hidden_state"].index_select(1, rows)
+class Rows(NamedTuple):
+    """Positions in a packed row."""
 
-    return [base.register_forward_hook(select)]
+    chosen: Tensor
+    as_chosen: Tensor  # For each position, an index into `chosen`. It is arbitrary for those not chosen.
 
 
 def _selecting(rows: Tensor) -> Callable[[nn.Module, tuple[Tensor, ...]], tuple[Tensor, ...]]:
     return lambda module, inputs: tuple(states.index_select(1, rows) for states in inputs)
 
 
-def _narrow_bert(base: PreTrainedModel, rows: Tensor) -> list[RemovableHandle]:
-    return [base.encoder.layer[-1].attention.output.register_forward_pre_hook(_selecting(rows))]
-
-
-def _narrow_modernbert(base: PreTrainedModel, rows: Tensor) -> list[RemovableHandle]:
-    # The layer itself adds the residual, so the narrowed feed-forward output has to be widened again.
-    layer, widths = base.layers[-1], []
-
-    def widen(module: nn.Module, inputs: Any, output: Tensor) -> Tensor:
-        return output.new_zeros(1, widths.pop(), output.shape[2]).index_copy(1, rows, output)
-
+def _only_for(rows: Rows, first: nn.Module, last: nn.Module | None = None) -> Hooks:
+    """Run the modules from `first` to `last` on some positions, and spread the output back to the row's full length."""
+    if not len(rows.chosen):
+        return []
     return [
-        layer.mlp_norm.register_forward_pre_hook(lambda module, inputs: widths.append(inputs[0].shape[1])),
-        layer.mlp_norm.register_forward_pre_hook(_selecting(rows)),
-        layer.mlp.register_forward_hook(widen),
-        *_narrow_output(base, rows),
+        first.register_forward_pre_hook(_selecting(rows.chosen)),
+        (last or first).register_forward_hook(lambda module, inputs, output: output.index_select(1, rows.as_chosen)),
     ]
 
 
+def _narrow_output(base: PreTrainedModel, rows: Rows) -> Hooks:
+    def select(module: nn.Module, inputs: Any, output: Any) -> None:
+        output["last_hidden_state"] = output["last_hidden_state"].index_select(1, rows.chosen)
+
+    return [base.register_forward_hook(select)]
+
+
+def _narrow_bert(base: PreTrainedModel, rows: Rows) -> Hooks:
+    attention = base.encoder.layer[-1].attention
+    return [*_only_for(rows, attention.self.query), attention.output.register_forward_pre_hook(_selecting(rows.chosen))]
+
+
+def _narrow_modernbert(base: PreTrainedModel, rows: Rows) -> Hooks:
+    return [*_only_for(rows, base.layers[-1].mlp_norm, base.layers[-1].mlp), *_narrow_output(base, rows)]
+
+
+def _share_first_projections(base: PreTrainedModel, ids: Tensor, positions: Tensor) -> Hooks:
+    """Without dropout, the first layer's input depends only on token and position, which masked copies repeat."""
+    _, first, inverse = np.unique((ids * 2**24 + positions).numpy(), return_index=True, return_inverse=True)
+    rows = Rows(torch.from_numpy(first).to(base.device), torch.from_numpy(inverse).to(base.device))
+    attention = base.encoder.layer[0].attention.self
+    return [hook for module in (attention.query, attention.key, attention.value) for hook in _only_for(rows, module)]
+
+
 # The architectures whose equality with the plain path is tested.
-NARROWINGS: dict[str, Narrowing] = {
+NARROWINGS: dict[str, Callable[[PreTrainedModel, Rows], Hooks]] = {
     "bert": _narrow_bert,
     "camembert": _narrow_bert,
     "distilbert": _narrow_output,
@@ -92,10 +108,13 @@ class ChosenLogits:
 
         present = attention_mask.bool()
         packing = Packing(present, self.model.config.num_attention_heads, device)
-        with self._narrowed(chosen[present].nonzero()[:, 0].to(device, non_blocking=True)):
+        ids, positions = input_ids[present], self._positions(input_ids)[present]
+        with ExitStack() as hooks:
+            for hook in self._hooks(ids, positions, chosen[present]):
+                hooks.enter_context(hook)
             output = model(
-                input_ids=input_ids[present][None].to(device, non_blocking=True),
-                position_ids=self._positions(input_ids)[present][None].to(device, non_blocking=True),
+                input_ids=ids[None].to(device, non_blocking=True),
+                position_ids=positions[None].to(device, non_blocking=True),
                 attention_mask=packing.keys,  # Given a 4D mask, the model builds no [tokens, tokens] one.
                 packing=packing,
             )
@@ -107,13 +126,12 @@ class ChosenLogits:
             return embeddings.create_position_ids_from_input_ids(input_ids, embeddings.padding_idx)
         return torch.arange(input_ids.shape[1]).expand_as(input_ids)
 
-    @contextmanager
-    def _narrowed(self, rows: Tensor) -> Iterator[None]:
-        base = self.model.base_model
-        narrow = NARROWINGS[self.model.config.model_type]
-        if self.recomputes_layers:  # Activation checkpointing reruns the last layer after the hooks have gone.
-            narrow = _narrow_output
-        with ExitStack() as hooks:
-            for hook in narrow(base, rows):
-                hooks.enter_context(hook)
-            yield
+    def _hooks(self, ids: Tensor, positions: Tensor, chosen: Tensor) -> Hooks:
+        base, config = self.model.base_model, self.model.config
+        indices = chosen.nonzero()[:, 0], (chosen.cumsum(0) - 1).clamp(min=0)
+        rows = Rows(*(index.to(base.device, non_blocking=True) for index in indices))
+        # Activation checkpointing reruns the last layer after the hooks have gone.
+        narrow = _narrow_output if self.recomputes_layers else NARROWINGS[config.model_type]
+        if narrow is _narrow_bert and config.num_hidden_layers > 1 and not base.training:
+            return narrow(base, rows) + _share_first_projections(base, ids, positions)
+        return narrow(base, rows)

@@ -110,6 +110,8 @@ def wrap_tokenizer(backend: Tokenizer) -> PreTrainedTokenizerBase:
 def is_masked(config: PreTrainedConfig) -> bool:
     """Whether a language model fills in masks, as opposed to predicting the next token."""
     require(not config.is_encoder_decoder, f"{config.name_or_path}: is an encoder-decoder. Use a masked or causal LM.")
+    # It loads as a causal LM, but by default each position sees its own token and all later ones.
+    require(config.model_type != "xlnet", f"{config.name_or_path}: is a permutation LM. Use a masked or causal LM.")
     can_mask = config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES
     can_mask |= "AutoModelForMaskedLM" in getattr(config, "auto_map", {})
     return can_mask and not (getattr(config, "is_decoder", False) or getattr(config, "causal", False))

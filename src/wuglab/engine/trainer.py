@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import torch
 import transformers
 from torch import Tensor, nn
-from transformers import PreTrainedModel, TrainerCallback
+from transformers import PreTrainedModel, TrainerCallback, TrainerControl
 
 from wuglab.engine.batches import IGNORED, Batch, StepBatches
 from wuglab.engine.dropout import use_bulk_dropout
@@ -23,6 +23,8 @@ class Trainer(transformers.Trainer):
     The stock class multiplies an encoder's loss by the number of processes and of accumulation steps.
     `validate` returns metrics, `loss` among them, and replaces the evaluation loop.
     """
+
+    control: TrainerControl
 
     def __init__(
         self,
@@ -139,15 +141,16 @@ class Trainer(transformers.Trainer):
 
 @contextmanager
 def _lean_cpu_kernels(model: PreTrainedModel) -> Iterator[None]:
-    embeddings, used_onednn = model.get_input_embeddings(), torch.backends.mkldnn.enabled
+    embeddings, onednn = model.get_input_embeddings(), cast(Any, torch.backends.mkldnn)
     # A tied head gives the table a dense gradient anyway, to which the looked-up rows are then just added.
     embeddings.sparse = embeddings.weight is model.get_output_embeddings().weight
     # oneDNN compiles its GELU for every new row length. Where MKL does the products, it has no other job here.
-    torch.backends.mkldnn.enabled = used_onednn and not torch.backends.mkl.is_available()
+    was_enabled = onednn.enabled
+    onednn.enabled = was_enabled and not torch.backends.mkl.is_available()
     try:
         yield
     finally:
-        embeddings.sparse, torch.backends.mkldnn.enabled = False, used_onednn
+        embeddings.sparse, onednn.enabled = False, was_enabled
 
 
 class _LogBeforeSaving(TrainerCallback):

@@ -29,6 +29,9 @@ class TrainingArguments(transformers.TrainingArguments):
     save_total_limit: int | None = option(2, "Checkpoints to keep; 0 keeps all.")
     ddp_find_unused_parameters: bool | None = option(None, "Unset: only on the plain path.")
 
+    greater_is_better: bool | None = option(None, "Unset: false, as suits loss and perplexity.")
+    disable_tqdm: bool | None = option(None, "Unset: show a progress bar only on a terminal.")
+
     def __post_init__(self) -> None:
         for name, (value, advice) in FIXED.items():
             require(getattr(self, name) == value, f"--{name} cannot be changed from {value}. {advice}")

@@ -39,6 +39,9 @@ class _Parser(HfArgumentParser):
         for group in groups:
             group._argument_group_name = (group.__doc__ or "").splitlines()[0]  # type: ignore[attr-defined]
             self._add_dataclass_arguments(group)
+            for item in fields(group):
+                if "type" in item.metadata:  # HfArgumentParser goes by the annotation alone.
+                    self._option_string_actions[f"--{item.name}"].type = item.metadata["type"]
         if resume := self._option_string_actions.get("--resume_from_checkpoint"):
             resume.nargs, resume.const = "?", "true"
             resume.help = "Go on with the run in --output_dir, from its last checkpoint or from the one named."

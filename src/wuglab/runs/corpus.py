@@ -1,6 +1,6 @@
 """The flags that name a corpus, and the sentences that they lead to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wuglab.data.corpora import Corpus, CorpusReader
@@ -40,6 +40,8 @@ class CorpusArguments:
             corpora["train"] = CorpusReader().files([sample().corpus])
         require(corpora, "There is no text. Give --train_file or --dataset_name, or try --sample.")
         sets = {split: Sentences(corpus, rules) for split, corpus in corpora.items()}
+        if "test" in sets:
+            sets["test"] = Sentences(corpora["test"], replace(rules, min_sentence_length=1))
         if self.validation_split_percentage and "train" in sets and "validation" not in sets:
             share = self.validation_split_percentage / 100
             sets["train"] = Sentences(corpora["train"], rules, share, "train")

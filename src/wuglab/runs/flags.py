@@ -47,7 +47,7 @@ class ModelArguments:
     tokenizer_name: str | None = option(None, "A folder, Hub id or tokenizer.json. Unset: the model's own.")
     trust_remote_code: bool = option(False, "Run Python code that comes with the model.")
     fast_path: bool = option(True, "Skip padding and unused positions. Results are equal up to rounding.")
-    batch_tokens: int | None = option(None, "Tokens in a batch when scoring. Unset: 2048 on CPU, else 16384.")
+    batch_tokens: int | None = option(None, "Tokens in a batch when scoring. Unset: 4096 on CPU, else 16384.")
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "batch_tokens")

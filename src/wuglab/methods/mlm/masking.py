@@ -19,6 +19,10 @@ from wuglab.options import option, require_at_least, require_shares
 FIRST_TARGET, CHOICE, FATE, REPLACEMENT = range(4)
 
 
+def number_or_auto(text: str) -> float | str:
+    return text if text == "auto" else float(text)
+
+
 @dataclass(frozen=True)
 class MaskingRule:
     """Masking"""
@@ -26,7 +30,9 @@ class MaskingRule:
     probabilistic_masking: bool = option(
         True, "Choose each token independently. If false, exactly --mask_pattern_size."
     )
-    mlm_probability: float | str = option(0.15, "Chance that a token is chosen; auto is --mask_pattern_size / length.")
+    mlm_probability: float | str = option(
+        0.15, "Chance that a token is chosen; auto is --mask_pattern_size / length.", type=number_or_auto
+    )
     mask_pattern_size: int = option(2, "Tokens in a fixed-size pattern. Also caps the copies of a short input.")
     num_mask_patterns: int = option(1, "Copies of each input in an epoch, each with its own mask.")
     random_token_prob: float = option(0.1, "Share of chosen tokens that become a random token.")

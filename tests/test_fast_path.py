@@ -1,0 +1,68 @@
+import copy
+
+import pytest
+import torch
+from helpers import CORPUS, tiny_model
+from torch.nn.functional import cross_entropy
+
+from wuglab.engine.dropout import BulkDropout
+from wuglab.engine.forward import NARROWINGS, ChosenLogits
+from wuglab.engine.packing import Packing, packed_attention
+from wuglab.methods.mlm.masking import Masker, MaskingRule, Row
+
+
+def masked_batch(tokenizer, texts):
+    rows = [Row(tokenizer(text, add_special_tokens=False).input_ids, index, 0, 0) for index, text in enumerate(texts)]
+    return Masker(MaskingRule(mlm_probability=0.3), tokenizer, 0)(rows)
+
+
+@pytest.mark.parametrize("model_type", NARROWINGS)
+@pytest.mark.parametrize("texts", [CORPUS[:7], CORPUS[:1] * 3], ids=["ragged", "even"])
+@pytest.mark.parametrize("rate", [0.0, 1e-12], ids=["fused attention", "attention with dropout"])
+def test_loss_and_gradients_equal_the_stock_models(tokenizer, model_type, texts, rate):
+    rates = dict.fromkeys(["hidden_dropout_prob", "dropout"], 0.0)
+    rates |= dict.fromkeys(["attention_probs_dropout_prob", "attention_dropout"], rate)
+    stock = tiny_model(model_type, tokenizer, **rates).train()
+    model, batch = copy.deepcopy(stock), masked_batch(tokenizer, texts)
+    expected = stock(**batch).loss
+    expected.backward()
+
+    logits, chosen = ChosenLogits(model), batch["labels"] != -100
+    loss = cross_entropy(logits(batch["input_ids"], batch["attention_mask"], chosen), batch["labels"][chosen])
+    loss.backward()
+
+    assert logits.fast
+    torch.testing.assert_close(loss, expected)
+    gradients = [{name: weight.grad for name, weight in own.named_parameters()} for own in (model, stock)]
+    torch.testing.assert_close(*gradients, atol=2e-5, rtol=1e-3)
+
+
+@pytest.mark.parametrize("model_type", NARROWINGS)
+def test_the_model_still_works_in_the_ordinary_way(tokenizer, model_type, tmp_path):
+    model, batch = tiny_model(model_type, tokenizer), masked_batch(tokenizer, CORPUS[:5])
+    expected = model(**batch).logits
+    ChosenLogits(model)(batch["input_ids"], batch["attention_mask"], batch["labels"] != -100)
+    torch.testing.assert_close(model(**batch).logits, expected)
+    model.save_pretrained(tmp_path)
+    assert "wuglab" not in (tmp_path / "config.json").read_text()
+
+
+@pytest.mark.parametrize("window", [None, 2])
+def test_attention_gradients_with_dropout_match_finite_differences(window):
+    packing = Packing(torch.arange(4) < torch.tensor([[4], [1], [3]]), 2, torch.device("cpu"))
+
+    def attend(*states):
+        torch.manual_seed(0)
+        return packed_attention(None, *states, None, dropout=0.4, packing=packing, sliding_window=window)[0]
+
+    assert torch.autograd.gradcheck(attend, [torch.randn(1, 2, 8, 3).double().requires_grad_() for _ in range(3)])
+
+
+def test_bulk_dropout_has_the_rate_and_keeps_the_mean():
+    torch.manual_seed(0)
+    layer, ones = BulkDropout(0.1), torch.ones(1001, 999)
+    first, second = layer(ones), layer(ones)
+    assert (first == 0).float().mean() == pytest.approx(0.1, abs=1e-3)
+    assert first.mean() == pytest.approx(1, abs=2e-3)
+    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.01, abs=5e-4)
+    assert torch.equal(layer.eval()(ones), ones)
