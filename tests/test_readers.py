@@ -29,7 +29,7 @@ def write(path, content):
 @pytest.mark.parametrize(
     ("name", "suite_format", "content"),
     [
-        ("a.txt", "zorro", "No; café .\nYes, café .\nit run\nit runs"),
+        ("a.txt", "zorro", "No; café .\nYes, café .\nit\u00a0run\nit runs"),
         ("a.TXT", "good-first", "\ufeffYes, café . \r\nNo; café .\r\n\r\nit runs\rit run\r\n"),
         ("a.txt.gz", "good-first", gzip.compress("Yes, café .\nNo; café .\nit runs\nit run\n".encode())),
         ("a.csv", "table", 'good,bad\n"Yes, café .",No; café .\nit runs,it run\n'),
@@ -128,6 +128,8 @@ def test_column_flags(tmp_path):
 def test_frequencies_keep_words_that_look_missing(tmp_path):
     path = write(tmp_path / "f.csv", ',NN,total-frequency\nnull,0,3\nNA,0,4.0\n",",1,5\n')
     assert read_frequencies(path) == {"null": 3, "NA": 4, ",": 5}
+    with pytest.raises(InputError, match="no column 'word'"):
+        read_frequencies(write(tmp_path / "f.csv", "total-frequency\n12\n"))
     with pytest.raises(InputError, match=r"line 2.*thousands"):
         read_frequencies(write(tmp_path / "f.csv", "word;total-frequency\na;12.000\n"))
 

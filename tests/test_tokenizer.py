@@ -20,8 +20,8 @@ def test_ids_survive_saving_beside_a_roberta_config(wuglab, corpus, tmp_path, to
     assert loaded(text).input_ids == trained.encode(text).ids == loaded(text.lower()).input_ids
     assert loaded.decode(loaded(text).input_ids, skip_special_tokens=True).strip() == text.lower()
     assert loaded.convert_ids_to_tokens(range(5)) == ["<mask>", "<pad>", "<unk>", "<s>", "</s>"]
-    (the,), (dog,) = token_ids(loaded, ["the", "dog"])
-    assert loaded("the <mask> dog").input_ids == [3, the, 0, dog, 4]
+    the, dog = token_ids(loaded, ["the", "dog"])
+    assert loaded("the <mask> dog").input_ids == [3, *the, 0, *dog, 4]
     assert min(token_ids(loaded, ["a <mask> <s> <pad>"])[0]) > 4
     assert results["counts"]["vocabulary"] == len(loaded) <= 400
 

@@ -20,6 +20,8 @@ def read_frequencies(name: str, column: str = DEFAULT_COLUMN, encoding: str = "u
         number = WHOLE_NUMBER.fullmatch(count or "")
         if not number:
             raise InputError(f"{row.place}: {column!r} is {count!r}. Give a whole count, without thousands separators.")
-        counts[row.label("word") or str(next(iter(row.cells.values())))] += int(number[1])
+        first = next(iter(row.cells))
+        word_column = "word" if row.find("word") is not None or first.casefold() == column.casefold() else first
+        counts[row.text(word_column)] += int(number[1])
     require(counts, f"{name}: holds no words. Give a table of words and their counts.")
     return counts

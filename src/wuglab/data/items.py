@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from wuglab.data.files import existing_file, set_names
-from wuglab.data.lines import read_filled_lines
+from wuglab.data.lines import read_filled_lines, with_plain_spaces
 from wuglab.data.tables import is_table, read_table
 from wuglab.errors import require
 
@@ -33,4 +33,4 @@ def read_items(names: Sequence[str], text_column: str, prefix_column: str | None
             lines = read_filled_lines(path, encoding)
             items += [Item(name, index, text, "", {}) for index, (_, text) in enumerate(lines)]
         require(len(items) > before, f"{path}: holds no text. Write a sentence a line, or give a table.")
-    return items
+    return [item._replace(text=with_plain_spaces(item.text), prefix=with_plain_spaces(item.prefix)) for item in items]

@@ -36,6 +36,11 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]
         raise InputError(f"{path}: unreadable after line {number} ({first_line(error)}). Check the file.") from error
 
 
+def with_plain_spaces(text: str) -> str:
+    """Stimuli pasted from a document have no-break spaces, which look alike and tokenise quite differently."""
+    return text.replace("\u00a0", " ")
+
+
 def read_filled_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """The lines that are not blank, without the white space around them."""
     return ((number, text) for number, line in read_lines(path, encoding) if (text := line.strip()))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from wuglab.data.files import data_files, existing_file, set_names
 from wuglab.data.hub import dataset_folder
-from wuglab.data.lines import read_filled_lines
+from wuglab.data.lines import read_filled_lines, with_plain_spaces
 from wuglab.data.tables import TABLE_SUFFIXES, is_table, read_table
 from wuglab.errors import InputError, require
 from wuglab.options import option
@@ -75,6 +75,8 @@ def read_suite(
             entries = list(_read_table_pairs(path, name, str(suite_format), columns or PairColumns(), encoding))
         require(entries, f"{path}: holds no pairs. Fill or remove the file.")
         for paradigm, phenomenon, good, bad in entries:
+            if suite_format not in PUBLISHED_COLUMNS:
+                good, bad = with_plain_spaces(good), with_plain_spaces(bad)
             index = sizes.get(paradigm, 0)
             sizes[paradigm] = index + 1
             if max_pairs is None or index < max_pairs:
