@@ -6,10 +6,10 @@
 Without training text it only evaluates the model.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from transformers import IntervalStrategy, set_seed
+from transformers import set_seed
 
 from wuglab.data.cache import digest
 from wuglab.data.suites import PairColumns
@@ -42,7 +42,7 @@ STREAMED_EVAL_SAMPLES = 10_000
 class DataArguments(CorpusArguments):
     """Data"""
 
-    max_eval_samples: int | None = option(None, "Held-out inputs to score. Unset: all; of a stream, 10,000.")
+    max_eval_samples: int | None = option(None, "Validation inputs to score. Unset: all; of a stream, 10,000.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,18 +60,23 @@ def main() -> None:
     model_args, architecture, tokenizer_settings, probe_args, pair_columns, run_args, args = groups[5:]
 
     with start_run(*groups, writes=[*MODEL_FILES, *TOKENIZER_FILES, CHECKPOINT, PROBES, PREDICTIONS]) as run:
+        checkpoint = Checkpoint(model_args.model_name_or_path, model_args.model_revision, model_args.trust_remote_code)
+        if sentence_rules.include_punctuation is None and checkpoint.name:
+            as_trained = getattr(checkpoint.config(), "include_punctuation", None)
+            sentence_rules = replace(sentence_rules, include_punctuation=as_trained)
+        keeps_marks = run.settings["include_punctuation"] = sentence_rules.keeps_marks
         sets = data.load_sets(sentence_rules, run_args)
-        pair_test = probe_args.load_test(pair_columns, run_args, sentence_rules.include_punctuation)
+        pair_test = probe_args.load_test(pair_columns, run_args, keeps_marks)
         training_text = sets.pop("train", None)
         require(training_text or model_args.model_name_or_path, "Give --train_file to train, or a model to evaluate.")
         require(not (training_text and data.streaming) or args.max_steps > 0, "--streaming needs --max_steps.")
-        require("validation" in sets or args.eval_strategy == "no", "--eval_strategy needs validation text.")
+        validates = args.eval_strategy != "no" or args.eval_on_start
+        require("validation" in sets or not validates, "Evaluation needs --validation_file or a validation split.")
 
-        checkpoint = Checkpoint(model_args.model_name_or_path, model_args.model_revision, model_args.trust_remote_code)
-        if model_args.tokenizer_name:
+        if checkpoint.name:
+            tokenizer = checkpoint.tokenizer(model_args.tokenizer_name, allow_other_ids=bool(training_text))
+        elif model_args.tokenizer_name:
             tokenizer = Checkpoint(model_args.tokenizer_name, None, model_args.trust_remote_code).tokenizer()
-        elif checkpoint.name:
-            tokenizer = checkpoint.tokenizer()
         else:
             tokenizer = train_tokenizer(training_text, tokenizer_settings, data.streaming)
 
@@ -82,18 +87,16 @@ def main() -> None:
             )
         else:
             model = new_model(architecture, tokenizer, input_rules.max_seq_length)
-        if hasattr(model.config, "include_punctuation") or not sentence_rules.include_punctuation:
-            model.config.include_punctuation = sentence_rules.include_punctuation  # Later scoring follows suit.
+        if hasattr(model.config, "include_punctuation") or not keeps_marks:
+            model.config.include_punctuation = keeps_marks  # Later scoring follows suit.
 
         scorer = Scorer(
             model, tokenizer, fast_path=model_args.fast_path, batch_tokens=model_args.batch_tokens, distributed=True
         )
         probe = ProbeCallback(pair_test, scorer, probe_args.probe_steps, run) if pair_test else None
         max_inputs = data.max_eval_samples or (STREAMED_EVAL_SAMPLES if data.streaming else None)
-        held_out = {
-            split: HeldOutText(text, tokenizer, input_rules, masking, max_inputs, data.streaming)
-            for split, text in sets.items()
-        }
+        limits = {"validation": (max_inputs, data.streaming), "test": (None, False)}
+        held_out = {split: HeldOutText(sets[split], tokenizer, input_rules, masking, *limits[split]) for split in sets}
         counts = {split: text.counts for split, text in held_out.items()}
 
         step = 0
@@ -107,9 +110,8 @@ def main() -> None:
             )
             counts["train"] = rows.counts
             validation = held_out.pop("validation", None)
-            if validation and args.eval_strategy == "no":
-                args.eval_strategy, args.eval_on_start = IntervalStrategy.STEPS, True
-                args.eval_steps = args.eval_steps or probe_args.probe_steps
+            if validation:
+                args.schedule_validation(probe_args.probe_steps)
             trainer = Trainer(
                 model,
                 args,

@@ -88,10 +88,15 @@ def test_overwriting_removes_only_what_wuglab_wrote(wuglab, refusal, corpus, tmp
     assert "not empty" in refusal(*train)
     assert "no such file" in refusal("lm", "--train_file", "absent.txt", "--overwrite_output_dir")
     assert "remove this input" in refusal(*train, "--model_name_or_path", out, "--overwrite_output_dir")
+    assert "output of `wuglab lm`" in refusal(*BASELINE, "--overwrite_output_dir")
+    assert "Evaluation needs" in refusal(*train, "--overwrite_output_dir", "--eval_on_start")
+    assert "not usable" in refusal(*train, "--overwrite_output_dir", "--optim", "adamw_bnb_8bit")
+    assert "not in --output_dir" in refusal(*train, "--resume_from_checkpoint", out / "checkpoint-1", out="elsewhere")
     assert (out / "model.safetensors").exists()
-    wuglab(*BASELINE, "--overwrite_output_dir")
+    wuglab(*train, "--overwrite_output_dir", "--save_strategy", "no")
+    assert "no checkpoint to resume" in refusal(*train, "--resume_from_checkpoint")
     left = {path.name for path in out.iterdir()}
-    assert left == {".wuglab.json", "results.json", "predictions.jsonl", "notes.txt", "checkpoint-best"}
+    assert {"notes.txt", "checkpoint-best"} <= left and "checkpoint-1" not in left
 
 
 def test_another_programs_results_are_not_replaced(refusal, tmp_path):

@@ -43,6 +43,7 @@ def test_the_model_still_works_in_the_ordinary_way(tokenizer, model_type, tmp_pa
     expected = model(**batch).logits
     ChosenLogits(model)(batch["input_ids"], batch["attention_mask"], batch["labels"] != -100)
     torch.testing.assert_close(model(**batch).logits, expected)
+    assert model.config._attn_implementation == "sdpa"
     model.save_pretrained(tmp_path)
     assert "wuglab" not in (tmp_path / "config.json").read_text()
 

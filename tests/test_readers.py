@@ -138,8 +138,11 @@ def test_corpus_formats_and_folders(tmp_path):
     write(tmp_path / "train/a.txt", "one\n\ntwo\n")
     write(tmp_path / "train/b.jsonl", '{"text": "three"}\n{"text": null}\n')
     pq.write_table(pa.table({"text": ["four"]}), tmp_path / "dev-0.parquet")
+    write(tmp_path / "val.txt", "five\n")
+    write(tmp_path / "wiki.test", "six\n")
+    (tmp_path / "train/c.csv").write_text('text\n"x,\ny"\nz, z\n')
     found = {split: [text for text, _ in corpus.read()] for split, corpus in CorpusReader().folder(tmp_path).items()}
-    assert found == {"train": ["one", "two", "three"], "validation": ["four"]}
+    assert found == {"train": ["one", "two", "three", "x,\ny", "z, z"], "validation": ["four", "five"], "test": ["six"]}
 
 
 @pytest.mark.parametrize("streaming", [False, True])

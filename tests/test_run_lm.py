@@ -185,10 +185,6 @@ def test_the_best_model_is_chosen_on_validation_loss(wuglab, flags, corpus, tmp_
             0.01,
             "--max_steps",
             30,
-            "--eval_strategy",
-            "steps",
-            "--eval_steps",
-            10,
             "--save_steps",
             10,
         ),
@@ -204,6 +200,24 @@ def test_a_model_trained_without_final_marks_is_scored_without_them(wuglab, flag
     wuglab("minimal-pairs", "--model_name_or_path", tmp_path / "model", "--sample", "--max_pairs", 2)
     probed, scored = ([row["good_score"] for row in predictions(tmp_path / name)[:12]] for name in ("model", "out"))
     assert scored == pytest.approx(probed, abs=1e-3)
+    again = wuglab("lm", "--model_name_or_path", tmp_path / "model", "--test_file", flags[1], out="again")
+    assert again["settings"]["include_punctuation"] is False
+
+
+def test_only_validation_text_is_capped(wuglab, saved, corpus):
+    files = ["--validation_file", corpus, "--test_file", corpus]
+    counts = wuglab("lm", "--model_name_or_path", saved["masked"], *files, "--max_eval_samples", 10, "--streaming")[
+        "counts"
+    ]
+    assert (counts["validation_inputs_scored"], counts["test_inputs_scored"]) == (10, len(CORPUS))
+
+
+def test_another_models_tokenizer_is_refused(wuglab, refusal, saved, corpus, tmp_path):
+    wuglab("tokenizer", "--sample", "--vocab_size", 300, out="other")
+    model = ["--model_name_or_path", saved["masked"], "--tokenizer_name"]
+    assert "other token ids" in refusal("lm", *model, tmp_path / "other", "--test_file", corpus)
+    assert "other token ids" in refusal("minimal-pairs", *model, tmp_path / "other", "--sample")
+    assert wuglab("surprisal", *model, saved["causal"] / "tokenizer.json", "--sample")["scores"]
 
 
 def test_divergence_stops_the_run(refusal, flags):

@@ -44,7 +44,7 @@ def test_tokens_words_and_prefixes_agree(saved, kind, method):
     given_the = scorer.conditional_score(["the", "the ", "the"], ["zebras runs .", "zebras runs .", " zebras runs ."])
     assert given_the == pytest.approx([sum(plain[1:])] * 3, abs=1e-4)
     assert scorer.sequence_score(text, reduction="mean") == pytest.approx([sum(plain) / len(plain)], abs=1e-4)
-    assert scorer.sequence_score([]) == [] and scorer.sequence_score([""]) == [0]
+    assert scorer.sequence_score([]) == [] and math.isnan(scorer.sequence_score("")[0])
 
 
 def test_ranks_and_scores_without_a_start_token(saved):

@@ -14,8 +14,10 @@ from wuglab.data.lines import read_filled_lines
 from wuglab.data.tables import TABLE_SUFFIXES, Row, is_table, read_table
 from wuglab.errors import require
 
-SPLIT_NAMES = {"train": "train", "validation": "validation", "valid": "validation", "dev": "validation", "test": "test"}
-CORPUS_SUFFIXES = (".txt", ".train", ".dev", ".test", *TABLE_SUFFIXES)
+SPLIT_NAMES = {"train": "train", "test": "test"} | dict.fromkeys(
+    ("validation", "valid", "val", "dev", "eval"), "validation"
+)
+CORPUS_SUFFIXES = (".txt", *(f".{name}" for name in SPLIT_NAMES), *TABLE_SUFFIXES)
 
 Passage = tuple[str, str | None]  # A text, and the group (transcript, page) that it must stay with.
 
@@ -58,7 +60,7 @@ class CorpusReader:
             splits = datasets.load_dataset(name, config, revision=revision, streaming=streaming)
         corpora = {}
         for split, dataset in splits.items():
-            if split in SPLIT_NAMES:
+            if split in SPLIT_NAMES and SPLIT_NAMES[split] not in corpora:
                 label = f"{name} ({split})"
                 # A stream has no fingerprint, but its shards' addresses hold the commit that they come from.
                 version = datasets.fingerprint.Hasher.hash(dataset) if streaming else dataset._fingerprint

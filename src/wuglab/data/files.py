@@ -1,6 +1,7 @@
 """Finding and naming input files."""
 
 import hashlib
+import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 import xxhash
 
 from wuglab.errors import InputError, require
+
+logger = logging.getLogger(__name__)
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 NOT_DATA = ("readme", "license", "licence")
@@ -47,15 +50,17 @@ def set_names(paths: Sequence[Path]) -> list[str]:
 def data_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """The files of the given formats in a folder and below. Publishers keep other tables beside a `data` folder."""
     root = folder / "data" if (folder / "data").is_dir() else folder
-    files = [
+    visible = [
         path
         for path in sorted(root.rglob("*"))
-        if format_suffix(path) in suffixes
-        and path.is_file()
+        if path.is_file()
         and not path.name.lower().startswith(NOT_DATA)
         and not any(part.startswith(".") for part in path.relative_to(root).parts)
     ]
+    files = [path for path in visible if format_suffix(path) in suffixes]
     require(files, f"{root}: holds no {', '.join(suffixes)} file. Check the folder and the format.")
+    if others := [path.name for path in visible if format_suffix(path) not in suffixes]:
+        logger.warning("%s: passing over %d file(s) with other suffixes, such as %s.", root, len(others), others[0])
     return files
 
 

@@ -22,6 +22,7 @@ def read_frequencies(name: str, column: str = DEFAULT_COLUMN, encoding: str = "u
             raise InputError(f"{row.place}: {column!r} is {count!r}. Give a whole count, without thousands separators.")
         first = next(iter(row.cells))
         word_column = "word" if row.find("word") is not None or first.casefold() == column.casefold() else first
-        counts[row.text(word_column)] += int(number[1])
+        if word := row.text(word_column, allow_empty=True):  # Zorro's table also counts white space.
+            counts[word] += int(number[1])
     require(counts, f"{name}: holds no words. Give a table of words and their counts.")
     return counts

@@ -15,7 +15,7 @@ from wuglab.data.files import format_suffix
 from wuglab.data.lines import MAX_LINE_CHARACTERS, read_filled_lines, read_lines
 from wuglab.errors import InputError, first_line, require
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
+TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 50
@@ -89,6 +89,8 @@ def _read_separated(path: Path, columns: Sequence[str], encoding: str) -> Iterat
     header_number, header = _find_header(path, lines, columns)
     # The header holds no prose, so it is the one line whose separator is beyond doubt.
     separator = max("\t" + SEPARATORS, key=header.count)
+    if separator not in header and format_suffix(path) == ".csv":
+        separator = "\0"  # One column: cells may be quoted, and nothing splits them.
     names = next(_split([(header_number, header)], separator, path))[1]
     twice = [name for index, name in enumerate(names) if name and name.casefold() in map(str.casefold, names[:index])]
     require(not twice, f"{path}, line {header_number}: the header repeats {twice}. Rename one column.")

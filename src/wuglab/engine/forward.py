@@ -94,9 +94,9 @@ class ChosenLogits:
         self.model = model
         self.recomputes_layers = recomputes_layers
         self.fast = fast_path and has_fast_path(model)
-        if self.fast:
+        if self.fast and recomputes_layers:  # The backward pass then needs it too.
             model.set_attn_implementation(ATTENTION)
-        elif fast_path:
+        if fast_path and not self.fast:
             logger.info("There is no fast path for this %s model, so the plain one runs.", model.config.model_type)
 
     def __call__(self, input_ids: Tensor, attention_mask: Tensor, chosen: Tensor, wrapped: Any = None) -> Tensor:
@@ -110,6 +110,9 @@ class ChosenLogits:
         packing = Packing(present, self.model.config.num_attention_heads, device)
         ids, positions = input_ids[present], self._positions(input_ids)[present]
         with ExitStack() as hooks:
+            config = self.model.config
+            hooks.callback(setattr, config, "_attn_implementation", config._attn_implementation)
+            config._attn_implementation = ATTENTION
             for hook in self._hooks(ids, positions, chosen[present]):
                 hooks.enter_context(hook)
             output = model(

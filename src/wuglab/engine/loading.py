@@ -24,7 +24,7 @@ from transformers import (
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
 from wuglab.data.hub import loading
-from wuglab.errors import require
+from wuglab.errors import InputError, require
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,22 @@ class Checkpoint:
     def config(self) -> PreTrainedConfig:
         return self._load(AutoConfig, "model")
 
-    def tokenizer(self) -> PreTrainedTokenizerBase:
+    def tokenizer(self, name: str | None = None, allow_other_ids: bool = False) -> PreTrainedTokenizerBase:
+        """The checkpoint's own tokenizer, or the one named if it gives the same tokens the same ids."""
+        if not name:
+            return self._own_tokenizer()
+        named = Checkpoint(name, trust_remote_code=self.trust_remote_code).tokenizer()
+        try:
+            own = self._own_tokenizer().get_vocab()
+        except InputError:  # There is nothing to compare with.
+            return named
+        if not own.items() <= named.get_vocab().items():
+            problem = f"{name}: has other token ids than the tokenizer of {self.name}"
+            require(allow_other_ids, f"{problem}, so scores would be meaningless. Leave out --tokenizer_name.")
+            logger.warning("%s, so the embeddings have to be learned again.", problem)
+        return named
+
+    def _own_tokenizer(self) -> PreTrainedTokenizerBase:
         path = Path(self.name)
         if path.is_file() or ((path / "tokenizer.json").is_file() and not (path / "tokenizer_config.json").exists()):
             # AutoTokenizer would rebuild this from the model's type, and lose lower-casing and the prefix space.

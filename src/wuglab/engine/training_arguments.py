@@ -29,8 +29,11 @@ class TrainingArguments(transformers.TrainingArguments):
     save_total_limit: int | None = option(2, "Checkpoints to keep; 0 keeps all.")
     ddp_find_unused_parameters: bool | None = option(None, "Unset: only on the plain path.")
 
+    eval_steps: float | None = option(None, "Steps between validations, or a share of the run.")
     greater_is_better: bool | None = option(None, "Unset: false, as suits loss and perplexity.")
     disable_tqdm: bool | None = option(None, "Unset: show a progress bar only on a terminal.")
+
+    eval_strategy: str | None = option(None, "no, steps or epoch. Unset: steps, if there is validation text.")
 
     def __post_init__(self) -> None:
         for name, (value, advice) in FIXED.items():
@@ -46,7 +49,19 @@ class TrainingArguments(transformers.TrainingArguments):
             self.greater_is_better = False
         if self.disable_tqdm is None:
             self.disable_tqdm = not sys.stderr.isatty()
+        self.validates_if_possible = self.eval_strategy is None
+        if self.eval_strategy is None and self.load_best_model_at_end:
+            self.eval_strategy, self.eval_steps = self.save_strategy, self.eval_steps or self.save_steps
+        self.eval_strategy = self.eval_strategy or "no"
         super().__post_init__()
+        for name in self.report_to:
+            installed = transformers.integrations.get_available_reporting_integrations()
+            require(name in installed, f"--report_to {name} is not installed. Try `pip install {name}`.")
+
+    def schedule_validation(self, default_steps: int) -> None:
+        if self.validates_if_possible and self.eval_strategy == "no":
+            self.eval_strategy, self.eval_on_start = transformers.IntervalStrategy.STEPS, True
+            self.eval_steps = self.eval_steps or default_steps
 
     @property
     def n_gpu(self) -> int:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from transformers import HfArgumentParser
 
-from wuglab.errors import InputError, did_you_mean, first_line, require
+from wuglab.errors import InputError, did_you_mean, require
 from wuglab.runs.console import reporting_errors
 from wuglab.runs.recipes import find_recipe, read_recipe
 from wuglab.runs.resources import connect_cpu_processes
@@ -86,4 +86,4 @@ def _build(group: type, values: Namespace) -> Any:
     except InputError:
         raise
     except ValueError as error:  # TrainingArguments checks itself.
-        raise InputError(f"{first_line(error)}. See --help.") from error
+        raise InputError(f"{' '.join(str(error).split()).rstrip('.')}. See --help.") from error

@@ -36,7 +36,7 @@ class OutputFolder:
         self.path, self.writes, self.overwrite, self.resume = path, list(writes), overwrite, resume
         self.manifest: dict[str, Any] = {}
 
-    def check(self, inputs: Iterable[str]) -> None:
+    def check(self, command: str, inputs: Iterable[str]) -> None:
         """Refuse the folder if using it would lose anything that the user has not given up."""
         require(
             not (self.overwrite and self.resume), "Give --overwrite_output_dir or --resume_from_checkpoint, not both."
@@ -49,6 +49,8 @@ class OutputFolder:
             f"{self.path}: the output folder is not empty. Name another{resumable}, "
             "or add --overwrite_output_dir to replace what wuglab wrote there.",
         )
+        earlier = self._earlier_manifest().get("identity", {}).get("command", command)
+        require(earlier == command, f"{self.path}: holds the output of `wuglab {earlier}`. Name another --output_dir.")
         ours = self._earlier_files()
         for entry in self._entries():
             if entry not in ours and _listed_name(entry) in self.writes:

@@ -11,6 +11,7 @@ from transformers import TrainerCallback, TrainerState
 from wuglab.data.frequencies import read_frequencies
 from wuglab.data.suites import PairColumns, SuiteFormat, read_suite
 from wuglab.data.synthetic import sample
+from wuglab.errors import require
 from wuglab.methods.grammar.minimal_pairs import PairTest, Prediction, accuracies, tie_counts
 from wuglab.methods.grammar.scorer import Scorer
 from wuglab.options import option, require_at_least
@@ -41,6 +42,8 @@ class ProbeArguments:
         require_methods(self.probe_methods, "--probe_methods")
 
     def load_test(self, columns: PairColumns, run: RunArguments, include_punctuation: bool) -> PairTest | None:
+        has_suite = self.probe_suite or run.sample
+        require(has_suite or not (self.probe_suite_format or self.frequency_file), "Probing needs --probe_suite.")
         if self.probe_suite:
             suite, suite_format, encoding = self.probe_suite, self.probe_suite_format, run.encoding
         elif run.sample:

@@ -1,5 +1,6 @@
 """`with start_run(...) as run:` gives a command its output folder, threads, error messages and result record."""
 
+import logging
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from wuglab.runs.console import reporting_errors, set_up_logging
 from wuglab.runs.output import OutputFolder, is_whole_checkpoint
 from wuglab.runs.resources import is_main_process, keep_freed_memory, process_count, use_threads
 from wuglab.scripts import command_name
+
+logger = logging.getLogger(__name__)
 
 RESULTS, PREDICTIONS = "results.json", "predictions.jsonl"
 INPUT_SUFFIXES = ("_file", "_name", "_name_or_path", "suite")
@@ -30,12 +33,12 @@ class Run:
         self.results = Results(command_name(Path(sys.argv[0])), settings.get("model_name_or_path"), settings=settings)
         self._claimed = False
         if self.is_main:
-            self.folder.check(self._inputs())
+            self.folder.check(self.results.command, self._inputs())
 
     def claim(self, identity: Mapping[str, Any] | None = None) -> None:
         """Take the output folder before the first write. A run resumes only one with the same `identity`."""
         if self.is_main and not self._claimed:
-            self.folder.check(self._inputs())  # Another run may have taken it meanwhile.
+            self.folder.check(self.results.command, self._inputs())  # Another run may have taken it meanwhile.
             self.folder.claim({"command": self.results.command, **(identity or {})})
         self._claimed = True
 
@@ -45,9 +48,20 @@ class Run:
             return None
         if self._resume.lower() == "true":
             last = self.folder.last_checkpoint()
+            require(
+                last or not (self.output_dir / RESULTS).exists(),
+                f"{self.output_dir}: holds a finished run and no checkpoint to resume. "
+                "Start a new run from it with --model_name_or_path.",
+            )
+            if not last:
+                logger.warning("%s has no whole checkpoint, so training starts at step 0.", self.output_dir)
             return str(last) if last else None
+        named = Path(self._resume)
+        require(is_whole_checkpoint(named), f"{named}: not a whole checkpoint. Name another, or none.")
+        # Only its own folder records the data and settings that a checkpoint was trained with.
         require(
-            is_whole_checkpoint(Path(self._resume)), f"{self._resume}: not a whole checkpoint. Name another, or none."
+            named.resolve().parent == self.output_dir.resolve(),
+            f"{named}: is not in --output_dir. Resume in its own folder, or use --model_name_or_path.",
         )
         return self._resume
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from wuglab.engine.batches import total_batch_size
 from wuglab.engine.trainer import Trainer
+from wuglab.errors import InputError, first_line
 from wuglab.results.record import ALL, Score, score
 from wuglab.runs.run import Run
 
@@ -25,6 +26,10 @@ def train(run: Run, trainer: Trainer, data_identity: Mapping[str, Any]) -> int:
     """Train or resume, record the curves, and give the step whose weights the model then has."""
     args = trainer.args
     checkpoint = run.checkpoint()
+    try:
+        trainer.get_optimizer_cls_and_kwargs(args, trainer.model)
+    except (ImportError, ValueError) as error:
+        raise InputError(f"--optim {args.optim.value} is not usable ({first_line(error)}).") from error
     fixed = {f"--{name}": value for name, value in run.settings.items() if not name.startswith(FREE_ON_RESUME)}
     run.claim({**fixed, "the total batch size": total_batch_size(args), **data_identity})
     trainer.accelerator.wait_for_everyone()

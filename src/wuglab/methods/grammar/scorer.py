@@ -64,13 +64,14 @@ class Scorer:
         fast_path: bool = True,
         distributed: bool = False,
     ) -> None:
-        if isinstance(tokenizer, str | os.PathLike):
-            tokenizer = Checkpoint(os.fspath(tokenizer), trust_remote_code=trust_remote_code).tokenizer()
+        name = os.fspath(tokenizer) if isinstance(tokenizer, str | os.PathLike) else None
         if isinstance(model, str | os.PathLike):
             checkpoint = Checkpoint(os.fspath(model), revision, trust_remote_code)
             model = checkpoint.language_model()
-            tokenizer = checkpoint.tokenizer() if tokenizer is None else tokenizer
+            tokenizer = checkpoint.tokenizer(name) if name or tokenizer is None else tokenizer
             device = device or torch.accelerator.current_accelerator(check_available=True)
+        elif name:
+            tokenizer = Checkpoint(name, trust_remote_code=trust_remote_code).tokenizer()
         require(tokenizer is not None, "A loaded model needs its tokenizer: Scorer(model, tokenizer).")
         self.model: PreTrainedModel = model.to(device) if device else model
         self.tokenizer: PreTrainedTokenizerBase = tokenizer
@@ -214,7 +215,8 @@ def _listed(texts: Texts) -> list[str]:
 
 def _joined(prefixes: Texts, texts: list[str], separator: str) -> tuple[list[str], list[int]]:
     """Each text after its prefix, and where that prefix ends. White space at its end counts as the separator."""
-    listed = _listed(prefixes) * (len(texts) if isinstance(prefixes, str) else 1)
+    listed = _listed(prefixes)
+    listed *= len(texts) if len(listed) == 1 else 1
     require(
         len(listed) == len(texts), f"There are {len(listed)} prefixes for {len(texts)} texts. Give one, or one each."
     )
@@ -234,9 +236,9 @@ def _positions_from(pieces: Pieces, character: int) -> range:
 def _reduced(scored: list[_Scored], method: str, reduction: Reduction | None) -> list[float]:
     require(reduction in (None, "sum", "mean"), f"The reduction must be sum or mean, not {reduction!r}.")
     # An exact sum does not depend on the order of its terms, so equal scores tie.
-    sums = [math.fsum(item.log_probs) for item in scored]
+    sums = [math.fsum(item.log_probs or [math.nan]) for item in scored]  # 0 would be the best score of all.
     if reduction == "mean" or (reduction is None and method == "holistic"):
-        return [total / (len(item.log_probs) or math.nan) for total, item in zip(sums, scored, strict=True)]
+        return [total / max(1, len(item.log_probs)) for total, item in zip(sums, scored, strict=True)]
     return sums
 
 

@@ -21,10 +21,14 @@ class SentenceRules:
     split_sentences: bool = option(False, "Split each line or row into sentences.")
     sentence_language: str = option("en", "Language code for --split_sentences.")
     min_sentence_length: int = option(1, "Drop sentences with fewer space-separated items, final mark included.")
-    include_punctuation: bool = option(True, "If false, final marks are removed in training and in probing.")
+    include_punctuation: bool | None = option(None, "Keep final marks. Unset: unless the checkpoint trained without.")
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "min_sentence_length")
+
+    @property
+    def keeps_marks(self) -> bool:
+        return self.include_punctuation is not False
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class Sentences:
         counts = Counter() if counts is None else counts
         rules, cut = self.rules, self.held_out_share * 2**64
         minimum, wants_held_out = rules.min_sentence_length, self.side == "validation"
+        keeps_marks = rules.keeps_marks
         seen = short = kept = 0
         for text, group in self.corpus.read():
             for sentence in self._split(text) if rules.split_sentences else (text,):
@@ -55,7 +60,7 @@ class Sentences:
                 if cut and (xxh3_64_intdigest((group or _essence(sentence)).encode()) < cut) != wants_held_out:
                     continue
                 long_enough = len(sentence.split(None, minimum)) >= minimum
-                if not rules.include_punctuation:
+                if not keeps_marks:
                     sentence = without_final_mark(sentence)
                 if long_enough and sentence:
                     kept += 1
