@@ -16,6 +16,14 @@ def masked_batch(tokenizer, texts):
     return Masker(MaskingRule(mlm_probability=0.3), tokenizer, 0)(rows)
 
 
+@pytest.fixture(params=[False, True], ids=["default products", "oneDNN products"])
+def products(request, monkeypatch):
+    if request.param and not torch.backends.mkldnn.is_available():
+        pytest.skip("This build of torch lacks oneDNN.")
+    monkeypatch.setattr("wuglab.engine.forward.onednn_is_faster", lambda: request.param)
+
+
+@pytest.mark.usefixtures("products")
 @pytest.mark.parametrize("model_type", NARROWINGS)
 @pytest.mark.parametrize("texts", [CORPUS[:7], CORPUS[:1] * 3], ids=["ragged", "even"])
 @pytest.mark.parametrize("rate", [0.0, 1e-12], ids=["fused attention", "attention with dropout"])
@@ -44,6 +52,7 @@ def test_the_model_still_works_in_the_ordinary_way(tokenizer, model_type, tmp_pa
     ChosenLogits(model)(batch["input_ids"], batch["attention_mask"], batch["labels"] != -100)
     torch.testing.assert_close(model(**batch).logits, expected)
     assert model.config._attn_implementation == "sdpa"
+    assert not any(type(module).__module__.startswith("wuglab") for module in model.modules())
     model.save_pretrained(tmp_path)
     assert "wuglab" not in (tmp_path / "config.json").read_text()
 

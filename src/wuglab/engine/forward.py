@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 from transformers import PreTrainedModel
 
+from wuglab.engine.linear import onednn_is_faster, through_onednn
 from wuglab.engine.loading import first_position
 from wuglab.engine.packing import ATTENTION, Packing
 
@@ -94,6 +95,7 @@ class ChosenLogits:
         self.model = model
         self.recomputes_layers = recomputes_layers
         self.fast = fast_path and has_fast_path(model)
+        self.linears = [module for module in model.modules() if type(module) is nn.Linear]
         if self.fast and recomputes_layers:  # The backward pass then needs it too.
             model.set_attn_implementation(ATTENTION)
         if fast_path and not self.fast:
@@ -115,6 +117,8 @@ class ChosenLogits:
             config._attn_implementation = ATTENTION
             for hook in self._hooks(ids, positions, chosen[present]):
                 hooks.enter_context(hook)
+            if device.type == "cpu" and onednn_is_faster() and not self.recomputes_layers:
+                hooks.enter_context(through_onednn(self.linears))
             output = model(
                 input_ids=ids[None].to(device, non_blocking=True),
                 position_ids=positions[None].to(device, non_blocking=True),

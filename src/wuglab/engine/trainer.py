@@ -144,7 +144,7 @@ def _lean_cpu_kernels(model: PreTrainedModel) -> Iterator[None]:
     embeddings, onednn = model.get_input_embeddings(), cast(Any, torch.backends.mkldnn)
     # A tied head gives the table a dense gradient anyway, to which the looked-up rows are then just added.
     embeddings.sparse = embeddings.weight is model.get_output_embeddings().weight
-    # oneDNN compiles its GELU for every new row length. Where MKL does the products, it has no other job here.
+    # oneDNN compiles its GELU for every new row length. With MKL at hand, no other operation needs this switch.
     was_enabled = onednn.enabled
     onednn.enabled = was_enabled and not torch.backends.mkl.is_available()
     try:
