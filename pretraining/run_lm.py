@@ -1,4 +1,4 @@
-"""Train a masked language model, from scratch or from a checkpoint, and follow its grammar.
+"""Train a masked or causal language model, from scratch or from a checkpoint, and follow its grammar.
 
     accelerate launch run_lm.py --config recipes/babyberta.yaml --train_file corpus.txt --output_dir OUT
     wuglab lm --config mlm --model_name_or_path FacebookAI/roberta-base --train_file corpus.txt --output_dir OUT
@@ -19,6 +19,7 @@ from wuglab.engine.trainer import Trainer
 from wuglab.engine.training_arguments import TrainingArguments
 from wuglab.errors import require
 from wuglab.methods.grammar.scorer import Scorer
+from wuglab.methods.mlm.causal import NextTokens
 from wuglab.methods.mlm.inputs import InputRules, Inputs
 from wuglab.methods.mlm.masking import Masker, MaskingRule
 from wuglab.methods.mlm.model import Architecture, continued_model, new_model
@@ -27,13 +28,15 @@ from wuglab.methods.mlm.rows import RowOrder, StoredRows, StreamedRows
 from wuglab.methods.mlm.sentences import SentenceRules
 from wuglab.methods.mlm.tokenizer import TokenizerSettings, train_tokenizer
 from wuglab.options import option, require_at_least
+from wuglab.results.record import PREDICTIONS
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.corpus import CorpusArguments
 from wuglab.runs.flags import ModelArguments, RunArguments
 from wuglab.runs.output import CHECKPOINT, MODEL_FILES, TOKENIZER_FILES
 from wuglab.runs.probing import PROBES, ProbeArguments, ProbeCallback
-from wuglab.runs.run import PREDICTIONS, start_run
+from wuglab.runs.run import start_run
 from wuglab.runs.training import held_out_scores, train
+from wuglab.runs.words import MILESTONES, MilestoneCallback, WordBudget, WordSchedule, schedule_words
 
 STREAMED_EVAL_SAMPLES = 10_000
 
@@ -52,14 +55,15 @@ class DataArguments(CorpusArguments):
 def main() -> None:
     groups = parse_arguments(
         __doc__,
-        *(DataArguments, SentenceRules, InputRules, MaskingRule, RowOrder),
+        *(DataArguments, SentenceRules, InputRules, MaskingRule, RowOrder, WordBudget),
         *(ModelArguments, Architecture, TokenizerSettings, ProbeArguments, PairColumns),
         *(RunArguments, TrainingArguments),
     )
-    data, sentence_rules, input_rules, masking, order = groups[:5]
-    model_args, architecture, tokenizer_settings, probe_args, pair_columns, run_args, args = groups[5:]
+    data, sentence_rules, input_rules, masking, order, budget = groups[:6]
+    model_args, architecture, tokenizer_settings, probe_args, pair_columns, run_args, args = groups[6:]
 
-    with start_run(*groups, writes=[*MODEL_FILES, *TOKENIZER_FILES, CHECKPOINT, PROBES, PREDICTIONS]) as run:
+    writes = [*MODEL_FILES, *TOKENIZER_FILES, CHECKPOINT, MILESTONES, PROBES, PREDICTIONS]
+    with start_run(*groups, writes=writes) as run:
         checkpoint = Checkpoint(model_args.model_name_or_path, model_args.model_revision, model_args.trust_remote_code)
         if sentence_rules.include_punctuation is None and checkpoint.name:
             as_trained = getattr(checkpoint.config(), "include_punctuation", None)
@@ -96,10 +100,13 @@ def main() -> None:
         probe = ProbeCallback(pair_test, scorer, probe_args.probe_steps, run) if pair_test else None
         max_inputs = data.max_eval_samples or (STREAMED_EVAL_SAMPLES if data.streaming else None)
         limits = {"validation": (max_inputs, data.streaming), "test": (None, False)}
-        held_out = {split: HeldOutText(sets[split], tokenizer, input_rules, masking, *limits[split]) for split in sets}
+        causal = scorer.encoder.causal
+        run.settings["objective"] = "causal" if causal else "masked"
+        rule = None if causal else masking
+        held_out = {split: HeldOutText(sets[split], tokenizer, input_rules, rule, *limits[split]) for split in sets}
         counts = {split: text.counts for split, text in held_out.items()}
 
-        step = 0
+        step, schedule = 0, WordSchedule()
         if training_text:
             seed = args.seed if args.data_seed is None else args.data_seed
             inputs = Inputs(training_text, tokenizer, input_rules, seed)
@@ -112,14 +119,20 @@ def main() -> None:
             validation = held_out.pop("validation", None)
             if validation:
                 args.schedule_validation(probe_args.probe_steps)
+            collate = NextTokens(tokenizer) if causal else Masker(masking, tokenizer, seed)
+            batches = StepBatches(rows, rows.size, collate, args)
+            schedule = schedule_words(budget, rows, batches)
+            milestones = MilestoneCallback(schedule, run, (model, tokenizer), validates=bool(validation))
+            if probe:
+                probe.extra_steps = schedule.milestones.values()
             trainer = Trainer(
                 model,
                 args,
-                StepBatches(rows, rows.size, Masker(masking, tokenizer, seed), args),
+                batches,
                 validate=partial(validation.measure, scorer.encoder) if validation else None,
                 fast_path=model_args.fast_path,
                 processing_class=tokenizer,
-                callbacks=[probe] if probe else None,
+                callbacks=[milestones, probe] if probe else [milestones],
             )
             identity = {
                 "the digest of the tokenised corpus": inputs.identity(),
@@ -139,6 +152,7 @@ def main() -> None:
         run.results.counts["parameters"] = model.num_parameters()
         if probe:
             probe.record(step)
+        schedule.label(run.results.scores)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,10 @@ from wuglab.errors import require
 from wuglab.methods.grammar.methods import FREQUENCY, Reduction
 from wuglab.methods.grammar.minimal_pairs import PairTest, accuracies, tie_counts
 from wuglab.options import option, require_at_least
+from wuglab.results.record import PREDICTIONS
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import OutputArguments, RunArguments, ScorerArguments, require_methods
-from wuglab.runs.run import PREDICTIONS, start_run
+from wuglab.runs.run import start_run
 
 
 @dataclass

@@ -15,11 +15,11 @@ from wuglab.data.synthetic import sample
 from wuglab.errors import require
 from wuglab.methods.grammar.methods import ModelMethod
 from wuglab.options import option
-from wuglab.results.record import ALL, Score, score
+from wuglab.results.record import ALL, PREDICTIONS, Score, score
 from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import OutputArguments, RunArguments, ScorerArguments
-from wuglab.runs.run import PREDICTIONS, start_run
+from wuglab.runs.run import start_run
 
 WORDS = "words.csv"
 COLUMNS = ("set", "id", "position", "word", "surprisal", "tokens")
@@ -84,6 +84,7 @@ def main() -> None:
                     "set": item.set,
                     "id": item.id,
                     "method": method,
+                    **({"prefix": item.prefix} if item.prefix else {}),
                     "text": item.text,
                     "words": [{"word": word, "surprisal": value, "tokens": tokens} for word, value, tokens in words],
                     "tally": {"surprisal": math.fsum(values), "words": len(values)},

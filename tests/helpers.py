@@ -8,6 +8,10 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForMaskedLM
 
+from wuglab.engine.forward import NARROWINGS
+
+CAUSAL_ONLY = ["llama", "modernbert-decoder"]
+MASKED = [name for name in NARROWINGS if name not in CAUSAL_ONLY]
 ROOT = Path(__file__).parent.parent
 WORDS = ["the", "a", "dog", "cats", "see", "runs", "under", "green", "wug", "blicket", "and", "sleeps", "quickly"]
 _rng = random.Random(0)
@@ -24,6 +28,12 @@ def tiny_model(model_type, tokenizer, **entries):
         "distilbert": {"hidden_dim": 32},
         "electra": {"embedding_size": 8},
         "modernbert": {"local_attention": 4, "global_attn_every_n_layers": 2, "cls_token_id": 3, "sep_token_id": 4},
+        "modernbert-decoder": {
+            "local_attention": 6,
+            "global_attn_every_n_layers": 2,
+            "cls_token_id": 3,
+            "sep_token_id": 4,
+        },
         "albert": {"embedding_size": 8},
     }.get(model_type, {})
     ids = {"vocab_size": len(tokenizer), "pad_token_id": 1, "bos_token_id": 3, "eos_token_id": 4}
@@ -32,7 +42,8 @@ def tiny_model(model_type, tokenizer, **entries):
         model_type, **(sizes | own | ids | {"intermediate_size": 32, "initializer_range": 0.3} | entries)
     )
     torch.manual_seed(0)
-    loader = AutoModelForCausalLM if model_type in ("gpt2", "llama") else AutoModelForMaskedLM
+    causal = model_type in ("gpt2", *CAUSAL_ONLY) or entries.get("is_decoder")
+    loader = AutoModelForCausalLM if causal else AutoModelForMaskedLM
     return loader.from_config(config).eval()
 
 

@@ -2,12 +2,13 @@ import copy
 
 import pytest
 import torch
-from helpers import CORPUS, tiny_model
+from helpers import CAUSAL_ONLY, CORPUS, MASKED, tiny_model
 from torch.nn.functional import cross_entropy
 
 from wuglab.engine.dropout import BulkDropout
-from wuglab.engine.forward import NARROWINGS, ChosenLogits
+from wuglab.engine.forward import ChosenLogits
 from wuglab.engine.packing import Packing, packed_attention
+from wuglab.methods.mlm.causal import NextTokens
 from wuglab.methods.mlm.masking import Masker, MaskingRule, Row
 
 
@@ -20,11 +21,12 @@ def masked_batch(tokenizer, texts):
 def products(request, monkeypatch):
     if request.param and not torch.backends.mkldnn.is_available():
         pytest.skip("This build of torch lacks oneDNN.")
+    monkeypatch.setattr("wuglab.engine.linear.CACHED_FLOATS", 2000)  # Some gradients are larger, some smaller.
     monkeypatch.setattr("wuglab.engine.forward.onednn_is_faster", lambda: request.param)
 
 
 @pytest.mark.usefixtures("products")
-@pytest.mark.parametrize("model_type", NARROWINGS)
+@pytest.mark.parametrize("model_type", MASKED)
 @pytest.mark.parametrize("texts", [CORPUS[:7], CORPUS[:1] * 3], ids=["ragged", "even"])
 @pytest.mark.parametrize("rate", [0.0, 1e-12], ids=["fused attention", "attention with dropout"])
 def test_loss_and_gradients_equal_the_stock_models(tokenizer, model_type, texts, rate):
@@ -45,7 +47,28 @@ def test_loss_and_gradients_equal_the_stock_models(tokenizer, model_type, texts,
     torch.testing.assert_close(*gradients, atol=2e-5, rtol=1e-3)
 
 
-@pytest.mark.parametrize("model_type", NARROWINGS)
+@pytest.mark.parametrize("model_type", [*CAUSAL_ONLY, "bert", "camembert", "electra", "roberta", "xlm-roberta"])
+@pytest.mark.parametrize("rate", [0.0, 1e-12], ids=["fused attention", "attention with dropout"])
+def test_causal_loss_and_gradients_equal_the_stock_models(tokenizer, model_type, rate):
+    rates = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": rate, "attention_dropout": rate}
+    stock = tiny_model(model_type, tokenizer, is_decoder=True, **rates).train()
+    model, whole = copy.deepcopy(stock), tokenizer(CORPUS[:9], padding=True, return_tensors="pt")
+    expected = stock(**whole, labels=whole.input_ids.masked_fill(whole.attention_mask == 0, -100)).loss
+    expected.backward()
+
+    rows = [Row(ids, 0, 0, 0) for ids in tokenizer(CORPUS[:9], add_special_tokens=False).input_ids]
+    logits, batch = ChosenLogits(model), NextTokens(tokenizer)(rows)
+    chosen = batch["labels"] != -100
+    loss = cross_entropy(logits(batch["input_ids"], batch["attention_mask"], chosen), batch["labels"][chosen])
+    loss.backward()
+
+    assert logits.fast
+    torch.testing.assert_close(loss, expected)
+    gradients = [{name: weight.grad for name, weight in own.named_parameters()} for own in (model, stock)]
+    torch.testing.assert_close(*gradients, atol=2e-5, rtol=1e-3)
+
+
+@pytest.mark.parametrize("model_type", MASKED)
 def test_the_model_still_works_in_the_ordinary_way(tokenizer, model_type, tmp_path):
     model, batch = tiny_model(model_type, tokenizer), masked_batch(tokenizer, CORPUS[:5])
     expected = model(**batch).logits

@@ -2,17 +2,16 @@ import math
 
 import pytest
 import torch
-from helpers import CORPUS, plain_scores, tiny_model
+from helpers import CORPUS, MASKED, plain_scores, tiny_model
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModel
 
 from wuglab import InputError, Scorer
-from wuglab.engine.forward import NARROWINGS
 from wuglab.engine.windows import window_start
 
 TEXTS = [*CORPUS[:4], "Unheard-of words split .", "the dog runs .", "the wug runs .", CORPUS[0]]
-CASES = [(name, method) for name in [*NARROWINGS, "albert"] for method in ("holistic", "pll", "pll_word_l2r")]
+CASES = [(name, method) for name in [*MASKED, "albert"] for method in ("holistic", "pll", "pll_word_l2r")]
 
 
 @pytest.mark.parametrize(("model_type", "method"), [*CASES, ("gpt2", "causal"), ("llama", "causal")])

@@ -1,14 +1,31 @@
 """Dataclass fields that describe and check themselves, so that one class serves Python, flags and recipes."""
 
 from dataclasses import field, fields
+from fractions import Fraction
 from typing import Any
 
 from wuglab.errors import require
+
+MULTIPLES = {"B": 10**9, "M": 10**6, "K": 10**3}
 
 
 def option(default: Any, description: str, **parsing: Any) -> Any:
     """A field with its help text. `parsing` goes to argparse."""
     return field(default=default, metadata={"help": description.replace("%", "%%"), **parsing})
+
+
+def whole_number(text: str) -> int:
+    """Reads 2500000, 2.5e6 and 2.5M."""
+    multiple = MULTIPLES.get(text[-1:].upper())
+    number = Fraction(text[:-1]) * multiple if multiple else Fraction(text)
+    if number.denominator != 1:
+        raise ValueError(text)
+    return int(number)
+
+
+def short_count(number: int) -> str:
+    """20M for 20,000,000."""
+    return next((f"{number // size}{name}" for name, size in MULTIPLES.items() if number % size == 0), str(number))
 
 
 def require_at_least(minimum: int, settings: Any, *names: str) -> None:
@@ -21,6 +38,10 @@ def require_shares(settings: Any, *names: str) -> None:
     for name in names:
         value = getattr(settings, name)
         require(value is None or 0 <= value <= 1, f"--{name} must lie between 0 and 1, not {value}.")
+
+
+def require_confidence(settings: Any) -> None:
+    require(0 < settings.confidence < 1, f"--confidence must lie between 0 and 1, not {settings.confidence}.")
 
 
 def as_settings(*groups: Any) -> dict[str, Any]:

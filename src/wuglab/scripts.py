@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-FOLDERS = ("pretraining", "probing")
+FOLDERS = ("corpora", "pretraining", "probing", "experiments")
 
 
 def command_name(script: Path) -> str:

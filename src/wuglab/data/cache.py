@@ -11,11 +11,11 @@ from filelock import FileLock
 from huggingface_hub import cached_assets_path
 
 # Raise it when a change alters what an entry would hold, so that older entries are passed over.
-FORMAT = 1
+FORMAT = 2
 
 
 def digest(key: Any) -> str:
-    return xxhash.xxh3_128_hexdigest(json.dumps([FORMAT, key], sort_keys=True).encode())
+    return xxhash.xxh3_128_hexdigest(json.dumps(key, sort_keys=True).encode())
 
 
 def cached_folder(kind: str, key: Any, build: Callable[[Path], None]) -> Path:

@@ -47,9 +47,9 @@ def set_names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def data_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+def data_files(folder: Path, suffixes: Collection[str], prefer_data_folder: bool = True) -> list[Path]:
     """The files of the given formats in a folder and below. Publishers keep other tables beside a `data` folder."""
-    root = folder / "data" if (folder / "data").is_dir() else folder
+    root = folder / "data" if prefer_data_folder and (folder / "data").is_dir() else folder
     visible = [
         path
         for path in sorted(root.rglob("*"))

@@ -2,9 +2,10 @@
 
 import lzma
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from xopen import xopen
 
@@ -15,10 +16,14 @@ MAX_LINE_CHARACTERS = 10_000_000
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Every line with its number and its line end, from a plain or compressed file."""
+    return numbered_lines(path, partial(xopen, path, "rt", encoding=encoding, threads=0), encoding)
+
+
+def numbered_lines(path: Path | str, open_text: Callable[[], IO[str]], encoding: str) -> Iterator[tuple[int, str]]:
     mend = "Save it as UTF-8, or name its encoding, such as --encoding cp1252 or --encoding utf-16."
     number = 0
     try:
-        with xopen(path, "rt", encoding=encoding, threads=0) as file:
+        with open_text() as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), ""), start=1):
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(f"{path}, line {number}: over {MAX_LINE_CHARACTERS:,} characters. Break it up.")

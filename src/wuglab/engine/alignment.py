@@ -38,6 +38,13 @@ def special_frame(tokenizer: PreTrainedTokenizerBase) -> Frame:
     return Frame(tuple(ids[:first]), tuple(ids[last:]))
 
 
+def start_token(tokenizer: PreTrainedTokenizerBase) -> int:
+    """What a causal model reads first. Models without a start token saw the end token before each document."""
+    start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+    require(start is not None, "The tokenizer has no token to start a text with. To score, set --add_bos false.")
+    return start
+
+
 def token_ids(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[list[int]]:
     """Ids without special tokens. A `<mask>` or `<s>` in the text stays text."""
     if tokenizer.is_fast:

@@ -9,7 +9,7 @@ import torch
 from tqdm.auto import tqdm
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from wuglab.engine.alignment import Frame, special_frame
+from wuglab.engine.alignment import Frame, special_frame, start_token
 from wuglab.engine.forward import ChosenLogits
 from wuglab.engine.loading import is_masked, max_input_length
 from wuglab.engine.processes import Workers
@@ -57,7 +57,8 @@ class Encoder:
     ) -> None:
         self.model = model
         self.causal = not is_masked(model.config)
-        self.frame = _causal_frame(tokenizer, add_bos) if self.causal else special_frame(tokenizer)
+        start = (start_token(tokenizer),) if self.causal and add_bos else ()
+        self.frame = Frame(start, ()) if self.causal else special_frame(tokenizer)
         self.mask_id, self.pad_id = tokenizer.mask_token_id, tokenizer.pad_token_id or 0
         name = model.config.name_or_path or "The model"
         require(self.causal or self.mask_id is not None, f"{name}: its tokenizer has no mask token. Name another.")
@@ -165,12 +166,3 @@ def _read_logits(logits: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor
         parts = zip(rows.split(block), scores.split(block), strict=True)
         answers[1] = 1 + torch.cat([(logits[part] > own[:, None]).sum(1) for part, own in parts])
     return answers.cpu().numpy()
-
-
-def _causal_frame(tokenizer: PreTrainedTokenizerBase, add_bos: bool) -> Frame:
-    if not add_bos:
-        return Frame((), ())
-    # Models without a start token saw the end token before each document.
-    start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-    require(start is not None, "The tokenizer has no token to start a text with. Set --add_bos false.")
-    return Frame((start,), ())

@@ -16,7 +16,7 @@ from torch.utils.hooks import RemovableHandle
 from transformers import PreTrainedModel
 
 from wuglab.engine.linear import onednn_is_faster, through_onednn
-from wuglab.engine.loading import first_position
+from wuglab.engine.loading import first_position, is_masked
 from wuglab.engine.packing import ATTENTION, Packing
 
 logger = logging.getLogger(__name__)
@@ -75,7 +75,9 @@ NARROWINGS: dict[str, Callable[[PreTrainedModel, Rows], Hooks]] = {
     "camembert": _narrow_bert,
     "distilbert": _narrow_output,
     "electra": _narrow_bert,
+    "llama": _narrow_output,
     "modernbert": _narrow_modernbert,
+    "modernbert-decoder": _narrow_output,
     "roberta": _narrow_bert,
     "xlm-roberta": _narrow_bert,
 }
@@ -84,8 +86,11 @@ NARROWINGS: dict[str, Callable[[PreTrainedModel, Rows], Hooks]] = {
 def has_fast_path(model: PreTrainedModel) -> bool:
     config = model.config
     stock = type(model).__module__.startswith("transformers.")
-    unusual = getattr(config, "is_decoder", False) or config.chunk_size_feed_forward
-    return config.model_type in NARROWINGS and stock and not unusual
+    if config.model_type not in NARROWINGS or not stock or config.chunk_size_feed_forward:
+        return False
+    # DistilBERT ignores `is_decoder`, and Packing has one number of heads for queries and keys.
+    ignored = config.model_type == "distilbert" and not is_masked(config)
+    return not ignored and getattr(config, "num_key_value_heads", None) in (None, config.num_attention_heads)
 
 
 class ChosenLogits:
@@ -95,6 +100,7 @@ class ChosenLogits:
         self.model = model
         self.recomputes_layers = recomputes_layers
         self.fast = fast_path and has_fast_path(model)
+        self.causal = self.fast and not is_masked(model.config)
         self.linears = [module for module in model.modules() if type(module) is nn.Linear]
         if self.fast and recomputes_layers:  # The backward pass then needs it too.
             model.set_attn_implementation(ATTENTION)
@@ -109,7 +115,7 @@ class ChosenLogits:
             return logits.flatten(0, 1) if chosen.all() else logits[chosen.to(device)]
 
         present = attention_mask.bool()
-        packing = Packing(present, self.model.config.num_attention_heads, device)
+        packing = Packing(present, self.model.config.num_attention_heads, device, self.causal)
         ids, positions = input_ids[present], self._positions(input_ids)[present]
         with ExitStack() as hooks:
             config = self.model.config
@@ -124,6 +130,7 @@ class ChosenLogits:
                 position_ids=positions[None].to(device, non_blocking=True),
                 attention_mask=packing.keys,  # Given a 4D mask, the model builds no [tokens, tokens] one.
                 packing=packing,
+                **({"use_cache": False} if self.causal else {}),
             )
         return output.logits.squeeze(0)
 

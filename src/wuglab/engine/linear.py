@@ -8,6 +8,8 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
+CACHED_FLOATS = 2**18
+
 
 @cache
 def onednn_is_faster() -> bool:
@@ -20,10 +22,18 @@ def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")  # As torch.compile calls it.
 
 
-def _transposed(rows: Tensor) -> Tensor:
-    """A contiguous copy of `rows.T`. A channel shuffle is the same move, and its kernel is vectorised."""
-    channels = rows.reshape(1, 1, 1, -1).permute(0, 3, 1, 2)
-    return torch.channel_shuffle(channels, len(rows)).view(-1, len(rows))
+def times_transposed(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right.T`, without a gradient."""
+    return _linear(left, right) if left.is_cpu and onednn_is_faster() else left @ right.T
+
+
+def _weight_gradient(gradient: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
+    """`gradient.T @ rows`. The forward kernel is quicker, but wants a transposed copy, which must fit the cache."""
+    if gradient.numel() > CACHED_FLOATS:
+        return torch.ops.aten.mkldnn_linear_backward_weights(gradient.to_mkldnn(), rows.to_mkldnn(), weight, False)[0]
+    # A channel shuffle is a transposition, and unlike `contiguous` it is vectorised.
+    channels = gradient.reshape(1, 1, 1, -1).permute(0, 3, 1, 2)
+    return _linear(torch.channel_shuffle(channels, len(rows)).view(-1, len(rows)), rows.T)
 
 
 class _Linear(torch.autograd.Function):
@@ -38,7 +48,7 @@ class _Linear(torch.autograd.Function):
         rows, (of_states, of_weight, of_bias) = gradient.flatten(0, -2), context.needs_input_grad
         return (
             _linear(gradient, weight.T) if of_states else None,
-            _linear(_transposed(rows), states.flatten(0, -2).contiguous().T) if of_weight else None,
+            _weight_gradient(rows, states.flatten(0, -2).contiguous(), weight) if of_weight else None,
             rows.sum(0) if of_bias else None,
         )
 

@@ -84,9 +84,8 @@ class Checkpoint:
 
     def language_model(self, config: PreTrainedConfig | None = None, allow_new_head: bool = False) -> PreTrainedModel:
         config = config or self.config()
-        loader = AutoModelForMaskedLM if is_masked(config) else AutoModelForCausalLM
         model, report = self._load(
-            loader, "language model", config=config, dtype=torch.float32, output_loading_info=True
+            auto_class(config), "language model", config=config, dtype=torch.float32, output_loading_info=True
         )
         if missing := sorted(report["missing_keys"]):
             problem = f"{self.name}: lacks {len(missing)} weights of a language model, such as {missing[0]}"
@@ -130,6 +129,10 @@ def is_masked(config: PreTrainedConfig) -> bool:
     can_mask = config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES
     can_mask |= "AutoModelForMaskedLM" in getattr(config, "auto_map", {})
     return can_mask and not (getattr(config, "is_decoder", False) or getattr(config, "causal", False))
+
+
+def auto_class(config: PreTrainedConfig) -> Any:
+    return AutoModelForMaskedLM if is_masked(config) else AutoModelForCausalLM
 
 
 def first_position(model: PreTrainedModel) -> int:

@@ -13,6 +13,7 @@ from transformers import PreTrainedModel, TrainerCallback, TrainerControl
 from wuglab.engine.batches import IGNORED, Batch, StepBatches
 from wuglab.engine.dropout import use_bulk_dropout
 from wuglab.engine.forward import ChosenLogits
+from wuglab.engine.muon import MuonWithAdamW, parameter_groups
 from wuglab.engine.training_arguments import TrainingArguments
 from wuglab.errors import require
 
@@ -25,6 +26,7 @@ class Trainer(transformers.Trainer):
     """
 
     control: TrainerControl
+    optimizer: Any
 
     def __init__(
         self,
@@ -47,6 +49,7 @@ class Trainer(transformers.Trainer):
         self.batches, self.validate = batches, validate
         self.flops_per_token = 6 * model.num_parameters(exclude_embeddings=True)
         super().__init__(model, args, eval_dataset=validate, compute_loss_func=self._summed_loss, **options)
+        self._loss_shifts_labels = False  # Our causal labels come shifted, so all of them count.
         self.add_callback(_LogBeforeSaving)
 
     def get_train_dataloader(self) -> StepBatches:
@@ -92,11 +95,15 @@ class Trainer(transformers.Trainer):
         return total / num_items_in_batch
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
+        if self.args.muon_learning_rate and self.optimizer is None:
+            decayed = set(self.get_decay_parameter_names(self.model))
+            groups = parameter_groups(self.model, decayed, self.args.weight_decay, self.args.muon_learning_rate)
+            self.optimizer = MuonWithAdamW(groups, **self.get_optimizer_cls_and_kwargs(self.args)[1])
         optimizer = super().create_optimizer(model)
         if not self.args.adam_bias_correction and not optimizer.state:
             # Adam divides by 1 - beta ** step, which is exactly 1 at such a step. So the fused kernel still serves.
             for group in optimizer.param_groups:
-                for weight in group["params"]:
+                for weight in () if group.get("muon") else group["params"]:
                     optimizer.state[weight] = {
                         "step": torch.tensor(1e9, device=weight.device if group["fused"] else "cpu"),
                         "exp_avg": torch.zeros_like(weight),

@@ -22,6 +22,7 @@ FIXED = {
 class TrainingArguments(transformers.TrainingArguments):
     """Trainer"""
 
+    muon_learning_rate: float | None = option(None, "If set, Muon trains the layers' matrices, and AdamW the rest.")
     adam_bias_correction: bool = option(True, "BabyBERTa trained without it.")
     logging_first_step: bool = option(True, "Log the first step's loss.")
     logging_nan_inf_filter: bool = option(False, "Hide non-finite losses. Without it they stop the run.")
@@ -39,10 +40,13 @@ class TrainingArguments(transformers.TrainingArguments):
         for name, (value, advice) in FIXED.items():
             require(getattr(self, name) == value, f"--{name} cannot be changed from {value}. {advice}")
         require_at_least(1, self, "per_device_train_batch_size", "gradient_accumulation_steps")
-        require_at_least(0, self, "learning_rate", "weight_decay", "adam_epsilon", "seed", "data_seed")
+        require_at_least(
+            0, self, "learning_rate", "muon_learning_rate", "weight_decay", "adam_epsilon", "seed", "data_seed"
+        )
         require(self.max_steps != 0 and self.num_train_epochs > 0, "--max_steps and --num_train_epochs must be over 0.")
         adamw = self.optim in ("adamw_torch", "adamw_torch_fused")
         require(self.adam_bias_correction or adamw, f"--optim {self.optim} needs --adam_bias_correction true.")
+        require(adamw or not self.muon_learning_rate, f"Muon goes with AdamW. Leave out --optim {self.optim}.")
         best = (self.metric_for_best_model or "loss").removeprefix("eval_")
         require(best in ("loss", "perplexity"), "--metric_for_best_model must be loss or perplexity.")
         if self.metric_for_best_model and self.greater_is_better is None:

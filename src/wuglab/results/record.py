@@ -13,6 +13,7 @@ from tabulate import tabulate
 from wuglab.results.files import write_json
 
 FORMAT = 1
+RESULTS, PREDICTIONS = "results.json", "predictions.jsonl"
 ALL = "all"
 LIBRARIES = ("wuglab", "torch", "transformers", "tokenizers", "datasets", "accelerate")
 
@@ -21,7 +22,7 @@ Score = dict[str, Any]
 
 def score(set_name: str, split: str, metric: str, value: float | None, n: int, **keys: Any) -> Score:
     """One row of `scores`. An undefined value becomes null."""
-    defined = None if value is None or not math.isfinite(value) else float(value)
+    defined = None if value is None or not math.isfinite(value) else value if type(value) is int else float(value)
     return {"set": set_name, "split": split, "metric": metric, "value": defined, "n": n, **keys}
 
 
@@ -41,12 +42,15 @@ class Results:
     def save(self, path: Path) -> None:
         write_json(path, {"format": FORMAT, **vars(self)})
 
-    def table(self) -> str:
-        rows = [_cells(row) for row in _ends_of_curves(self.scores)]
-        columns = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
-        table = tabulate([[row[name] for name in columns] for row in rows], columns, disable_numparse=True)
+    def count_line(self) -> str:
         counts = ", ".join(f"{name} {count:,}" for name, count in self.counts.items() if count)
-        return "\n\n".join(part for part in (table, counts and f"counts: {counts}") if part)
+        return counts and f"counts: {counts}"
+
+
+def score_table(scores: list[Score]) -> str:
+    rows = [_cells(row) for row in _ends_of_curves(scores)]
+    columns = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
+    return tabulate([[row[name] for name in columns] for row in rows], columns, disable_numparse=True)
 
 
 def _ends_of_curves(scores: list[Score]) -> list[Score]:
@@ -67,7 +71,7 @@ def _ends_of_curves(scores: list[Score]) -> list[Score]:
 def _cells(row: Score) -> dict[str, str]:
     return {
         **{key: str(row.get(key, "")) for key in ("set", "level", "split", "metric", "method", "step")},
-        "value": "-" if row["value"] is None else f"{row['value']:.4f}",
+        "value": "-" if row["value"] is None else f"{row['value']:,.{0 if isinstance(row['value'], int) else 4}f}",
         "95% interval": f"{row['low']:.3f}-{row['high']:.3f}" if "low" in row else "",
         "ties": str(row.get("ties") or ""),
         "n": str(row["n"]),

@@ -56,7 +56,7 @@ class _Parser(HfArgumentParser):
             if isinstance(value, list):
                 flags = [f"--{key}", *map(str, value)]
             else:
-                flags = [f"--{key}={json.dumps(value) if isinstance(value, dict) else value}"]
+                flags = [f"--{key}={json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value}"]
             try:
                 self.parse_args(flags, values)
             except InputError as error:

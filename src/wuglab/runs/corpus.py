@@ -39,13 +39,14 @@ class CorpusArguments:
         if run.sample and not corpora:
             corpora["train"] = CorpusReader().files([sample().corpus])
         require(corpora, "There is no text. Give --train_file or --dataset_name, or try --sample.")
-        sets = {split: Sentences(corpus, rules) for split, corpus in corpora.items()}
+        uncut = replace(rules, max_corpus_words=None)
+        sets = {split: Sentences(corpus, rules if split == "train" else uncut) for split, corpus in corpora.items()}
         if "test" in sets:
-            sets["test"] = Sentences(corpora["test"], replace(rules, min_sentence_length=1))
+            sets["test"] = Sentences(corpora["test"], replace(uncut, min_sentence_length=1, drop_repeats=False))
         if self.validation_split_percentage and "train" in sets and "validation" not in sets:
             share = self.validation_split_percentage / 100
             sets["train"] = Sentences(corpora["train"], rules, share, "train")
-            sets["validation"] = Sentences(corpora["train"], rules, share, "validation")
+            sets["validation"] = Sentences(corpora["train"], uncut, share, "validation")
         for sentences in sets.values():
             next(sentences.read())
         return sets

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from wuglab.errors import require
 from wuglab.methods.grammar.methods import METHODS
 from wuglab.options import option, require_at_least
-from wuglab.runs.resources import join_processes
+from wuglab.runs.resources import join_processes, process_count
+from wuglab.runs.sample_results import result_sample
 
 if TYPE_CHECKING:
     from wuglab.methods.grammar.scorer import Scorer
@@ -35,7 +36,23 @@ class OutputArguments:
     """Output"""
 
     output_dir: str | None = option(None, "A new or empty folder for the results.")
-    seed: int = option(42, "Recorded only: this command draws no random numbers.")
+    seed: int = option(42, "Of whatever random numbers the command draws.")
+
+
+@dataclass
+class ResultArguments(OutputArguments):
+    """Results to read, and output"""
+
+    runs: list[str] | None = option(None, "Folders of runs or sweeps, of one setting of a sweep, or of several such.")
+    names: list[str] | None = option(None, "One for each folder. Unset: the folders' own.")
+    sample: bool = option(False, "Use synthetic results, if you name none.")
+    overwrite_output_dir: bool = option(False, "Replace what an earlier run wrote there. Other files stay.")
+    num_threads: int | None = option(None, "Unset: the machine's cores.")
+
+    def folders(self) -> list[str]:
+        require(process_count() == 1, "This command needs one process. Run it without `accelerate launch`.")
+        require(self.runs or self.sample, "There are no results. Name their folders with --runs, or try --sample.")
+        return self.runs or [result_sample()]
 
 
 @dataclass

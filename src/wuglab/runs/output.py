@@ -84,13 +84,18 @@ class OutputFolder:
         write_json(self.path / MANIFEST, self.manifest)
 
     @contextmanager
-    def staging(self) -> Iterator[Path]:
+    def staging(self, subfolder: str = "") -> Iterator[Path]:
         """A folder for a library to save into. Its files move to the output folder once they are all whole."""
         folder = self.path / (PARTIAL + MANIFEST + ".d")
         _remove(folder)
         folder.mkdir()
         try:
             yield folder
+            if subfolder:
+                _remove(self.path / subfolder)
+                (self.path / subfolder).parent.mkdir(parents=True, exist_ok=True)
+                folder.replace(self.path / subfolder)
+                return
             files = sorted(folder.iterdir())
             self.manifest["files"] = sorted({*self.manifest["files"], *(file.name for file in files)})
             write_json(self.path / MANIFEST, self.manifest)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ class ProbeArguments:
 
     probe_suite: str | None = option(None, "A file, folder or Hub id, as for `wuglab minimal-pairs`.")
     probe_suite_format: SuiteFormat | None = option(None, "Required with --probe_suite.")
-    probe_methods: list[str] | None = option(None, "From holistic, pll and pll_word_l2r. Unset: pll.")
+    probe_methods: list[str] | None = option(None, "From holistic, pll, pll_word_l2r and causal. Unset: pll or causal.")
     probe_steps: int = option(20_000, "Steps between probes. The first and the last model are always probed.")
     probe_max_pairs: int | None = option(None, "Only the first so many pairs of each paradigm.")
     frequency_file: str | None = option(None, "Word counts. Adds the frequency baseline.")
@@ -61,6 +62,7 @@ class ProbeCallback(TrainerCallback):
     def __init__(self, test: PairTest, scorer: Scorer, every: int, run: Run) -> None:
         test.checked_methods(scorer)
         self.test, self.scorer, self.every, self.run = test, scorer, every, run
+        self.extra_steps: Collection[int] = ()
         self.curve: dict[int, list[Score]] = {}
         self.latest: tuple[int, list[Prediction]] | None = None
 
@@ -74,7 +76,7 @@ class ProbeCallback(TrainerCallback):
                 self.curve[saved["step"]] = saved["scores"]
 
     def on_step_end(self, args: Any, state: TrainerState, control: Any, **unused: Any) -> None:
-        if state.global_step % self.every == 0:
+        if state.global_step % self.every == 0 or state.global_step in self.extra_steps:
             self.probe(state.global_step)
 
     def probe(self, step: int) -> list[Prediction]:

@@ -62,4 +62,7 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, 2**30)
+        # oneDNN keeps a kernel for each shape. A thousand of them, strewn over the heap, would pin gigabytes.
+        for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(cache, "48")
     gc.freeze()  # The imported libraries' objects would otherwise be traversed in every full collection.

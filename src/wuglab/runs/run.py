@@ -10,7 +10,7 @@ from typing import Any
 from wuglab.errors import require
 from wuglab.options import as_settings
 from wuglab.results.files import write_json_lines
-from wuglab.results.record import Results
+from wuglab.results.record import PREDICTIONS, RESULTS, Results, score_table
 from wuglab.runs.console import reporting_errors, set_up_logging
 from wuglab.runs.output import OutputFolder, is_whole_checkpoint
 from wuglab.runs.resources import is_main_process, keep_freed_memory, process_count, use_threads
@@ -18,19 +18,24 @@ from wuglab.scripts import command_name
 
 logger = logging.getLogger(__name__)
 
-RESULTS, PREDICTIONS = "results.json", "predictions.jsonl"
 INPUT_SUFFIXES = ("_file", "_name", "_name_or_path", "suite")
+INPUT_NAMES = ("input", "runs")
+
+
+def names_input(option: str) -> bool:
+    return option.endswith(INPUT_SUFFIXES) or option in INPUT_NAMES
 
 
 class Run:
-    def __init__(self, settings: dict[str, Any], writes: Sequence[str]) -> None:
+    def __init__(self, settings: dict[str, Any], writes: Sequence[str], goes_on: bool = False) -> None:
         self.settings = settings
         self.is_main = is_main_process()
         self.output_dir = Path(settings["output_dir"]).expanduser()
         self._resume = str(settings.get("resume_from_checkpoint") or "false")
-        resumes = self._resume.lower() != "false"
+        resumes = goes_on or self._resume.lower() != "false"
         self.folder = OutputFolder(self.output_dir, [RESULTS, *writes], settings["overwrite_output_dir"], resumes)
         self.results = Results(command_name(Path(sys.argv[0])), settings.get("model_name_or_path"), settings=settings)
+        self.summary: str | None = None  # Printed in place of the table of scores.
         self._claimed = False
         if self.is_main:
             self.folder.check(self.results.command, self._inputs())
@@ -65,10 +70,10 @@ class Run:
         )
         return self._resume
 
-    def save_pretrained(self, *parts: Any) -> None:
+    def save_pretrained(self, *parts: Any, subfolder: str = "") -> None:
         self.claim()
         if self.is_main:
-            with self.folder.staging() as folder:
+            with self.folder.staging(subfolder) as folder:
                 for part in parts:
                     part.save_pretrained(folder)
 
@@ -81,23 +86,27 @@ class Run:
         self.claim()
         if self.is_main:
             self.results.save(self.output_dir / RESULTS)
-            print(f"\n{self.results.table()}\n\nSaved in {self.output_dir}")
+            table = score_table(self.results.scores) if self.summary is None else self.summary
+            print("\n" + "\n\n".join(filter(None, (table, self.results.count_line(), f"Saved in {self.output_dir}"))))
 
     def _inputs(self) -> Iterator[str]:
         for name, value in self.settings.items():
-            if value and name.endswith(INPUT_SUFFIXES):
+            if value and names_input(name):
                 yield from value if isinstance(value, list) else [value]
 
 
 @contextmanager
-def start_run(*groups: Any, writes: Sequence[str] = ()) -> Iterator[Run]:
-    """`groups` are the parsed dataclasses, and `writes` the names that the command may create beside its results."""
+def start_run(*groups: Any, writes: Sequence[str] = (), goes_on: bool = False) -> Iterator[Run]:
+    """`groups` are the parsed dataclasses, and `writes` the names that the command may create beside its results.
+
+    With `goes_on`, the command continues in its earlier output without being told to resume.
+    """
     with reporting_errors():
         set_up_logging()
         settings = as_settings(*groups)
         settings |= {"num_threads": use_threads(settings["num_threads"]), "num_processes": process_count()}
         keep_freed_memory()
-        run = Run(settings, writes)
+        run = Run(settings, writes, goes_on)
         yield run
         run.finish()
     if (torch := sys.modules.get("torch")) and torch.distributed.is_available() and torch.distributed.is_initialized():

@@ -18,7 +18,7 @@ FREE_ON_RESUME = (
     *("log", "save_", "eval_", "do_", "ddp_", "dataloader_pin", "local_rank", "accelerator_config", "use_cpu"),
     *("num_threads", "num_processes", "per_device_", "gradient_", "activation_", "fast_path", "batch_tokens"),
     *("train_file", "validation_file", "test_file", "dataset_name", "tokenizer_name", "probe_suite", "frequency_file"),
-    *("probe_steps", "max_steps", "num_train_epochs"),
+    *("probe_steps", "max_steps", "num_train_epochs", "max_words_seen"),
 )
 
 
@@ -54,7 +54,9 @@ def train(run: Run, trainer: Trainer, data_identity: Mapping[str, Any]) -> int:
     state = trainer.state
     run.results.scores += _curves(state.log_history)
     run.results.counts.update(steps=state.global_step, warmup_steps=warmup)
-    return state.best_global_step if args.load_best_model_at_end and state.best_model_checkpoint else state.global_step
+    if args.load_best_model_at_end and state.best_model_checkpoint:
+        run.results.counts["saved_step"] = state.best_global_step
+    return run.results.counts.get("saved_step", state.global_step)
 
 
 def held_out_scores(split: str, metrics: Mapping[str, float], **keys: Any) -> list[Score]:

@@ -56,11 +56,11 @@ class PairTest:
                 assert scorer is not None
                 values = scorer.sequence_score(texts, method=method, reduction=self.reduction)
             scored = zip(self.pairs, values[::2], values[1::2], strict=True)
-            predictions += [_prediction(pair, method, good, bad) for pair, good, bad in scored]
+            predictions += [prediction(pair, method, good, bad) for pair, good, bad in scored]
         return predictions
 
 
-def _prediction(pair: Pair, method: str, good_score: float, bad_score: float) -> Prediction:
+def prediction(pair: Pair, method: str, good_score: float, bad_score: float) -> Prediction:
     tied = good_score == bad_score
     # A model earns nothing from a tie. The baseline is defined as flipping a coin, so it earns that flip's mean.
     correct = 0.5 if tied and method == FREQUENCY else int(good_score > bad_score)
@@ -80,8 +80,8 @@ def _prediction(pair: Pair, method: str, good_score: float, bad_score: float) ->
 def accuracies(predictions: Sequence[Prediction], **keys: Any) -> list[Score]:
     """Rows per paradigm, per phenomenon and overall. The last two are unweighted means over paradigms."""
     tallies: defaultdict[tuple[str, str, str | None], Counter[str]] = defaultdict(Counter)
-    for prediction in predictions:
-        tallies[prediction["method"], prediction["set"], prediction["phenomenon"]].update(prediction["tally"])
+    for item in predictions:
+        tallies[item["method"], item["set"], item["phenomenon"]].update(item["tally"])
     rows = []
     for level in ("paradigm", "phenomenon", "overall"):
         groups: defaultdict[tuple[str, str], defaultdict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))

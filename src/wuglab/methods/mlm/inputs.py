@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -47,6 +47,7 @@ class InputRules:
 @dataclass(frozen=True)
 class StoredInputs:
     ids: Ragged
+    words: np.ndarray  # Space-separated items in each input.
     counts: Counter[str]
 
 
@@ -69,7 +70,11 @@ class Inputs:
 
     def stream(self, counts: Counter[str]) -> Iterator[list[list[int]]]:
         """Blocks of inputs. `counts` gets what was kept, dropped and cut."""
-        room = self.rules.max_seq_length - special_frame(self.tokenizer).size
+        return (inputs for inputs, _ in self._blocks(counts))
+
+    def _blocks(self, counts: Counter[str]) -> Iterator[tuple[list[list[int]], list[int]]]:
+        # The causal objective adds a start and an end token, whatever the tokenizer would add.
+        room = self.rules.max_seq_length - max(2, special_frame(self.tokenizer).size)
         texts = self._ordered(self.sentences.read(counts))
         if (size := self.rules.num_sentences_per_input) > 1:
             sentences = texts
@@ -78,13 +83,19 @@ class Inputs:
             distinct = list(dict.fromkeys(block))  # Speech repeats itself.
             ids_of = dict(zip(distinct, token_ids(self.tokenizer, distinct), strict=True))
             inputs: list[list[int]] = []
-            for ids in map(ids_of.__getitem__, block):
+            words: list[int] = []
+            for text in block:
+                ids, length = ids_of[text], len(text.split())
                 if 0 < len(ids) <= room:
                     inputs.append(ids)
+                    words.append(length)
                 else:
-                    inputs += self._fit(ids, room, counts)
-            counts.update(inputs=len(inputs), tokens=sum(map(len, inputs)))
-            yield inputs
+                    parts = self._fit(ids, room, counts)
+                    inputs += parts
+                    ends = [length * end // len(ids) for end in accumulate(map(len, parts))]
+                    words += [end - start for start, end in pairwise([0, *ends])]
+            counts.update(inputs=len(inputs), tokens=sum(map(len, inputs)), words=sum(words))
+            yield inputs, words
         require(
             counts["inputs"],
             f"{self.sentences.corpus.name}: no input has between 1 and {room} tokens. "
@@ -95,14 +106,21 @@ class Inputs:
         """Tokenise once, into the cache."""
         dtype = np.uint16 if max(self.tokenizer.get_vocab().values()) < 2**16 else np.uint32
 
+        def storing_words(folder: Path, counts: Counter[str]) -> Iterator[list[list[int]]]:
+            with (folder / "words").open("wb") as file:
+                for inputs, words in tqdm(self._blocks(counts), "Tokenising", unit="block", disable=None, delay=2):
+                    file.write(np.array(words, np.uint32).tobytes())
+                    yield inputs
+
         def build(folder: Path) -> None:
             logger.info("Tokenising %s.", self.sentences.corpus.name)
             counts: Counter[str] = Counter()
-            write_ragged(folder, tqdm(self.stream(counts), "Tokenising", unit="block", disable=None, delay=2), dtype)
+            write_ragged(folder, storing_words(folder, counts), dtype)
             (folder / "counts.json").write_text(json.dumps(counts))
 
         folder = cached_folder("inputs", self.identity(), build)
-        return StoredInputs(Ragged(folder, dtype), Counter(json.loads((folder / "counts.json").read_text())))
+        words = np.asarray(np.memmap(folder / "words", np.uint32, mode="r"))
+        return StoredInputs(Ragged(folder, dtype), words, Counter(json.loads((folder / "counts.json").read_text())))
 
     def _fit(self, ids: list[int], room: int, counts: Counter[str]) -> list[list[int]]:
         if not ids:

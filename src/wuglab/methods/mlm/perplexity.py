@@ -1,4 +1,4 @@
-"""Masked perplexity of held-out text."""
+"""Perplexity of held-out text: at masked positions, or for a causal model at all."""
 
 import math
 from collections import Counter
@@ -24,7 +24,7 @@ class HeldOutText:
         sentences: Sentences,
         tokenizer: PreTrainedTokenizerBase,
         rules: InputRules,
-        masking: MaskingRule,
+        masking: MaskingRule | None,
         max_inputs: int | None,
         streamed: bool,
     ) -> None:
@@ -37,7 +37,7 @@ class HeldOutText:
             self.ids, self.counts = stored.ids, stored.counts  # type: ignore[assignment]
         self.size = min(len(self.ids), max_inputs or len(self.ids))
         self.counts["inputs_scored"] = self.size
-        self.masker = Masker(masking, tokenizer, MASK_SEED)
+        self.masker = masking and Masker(masking, tokenizer, MASK_SEED)
 
     def measure(self, encoder: Encoder) -> dict[str, float]:
         """The mean loss over all targets, and its exponential."""
@@ -46,6 +46,11 @@ class HeldOutText:
         return {"loss": loss, "perplexity": math.exp(min(loss, 700)), "targets": len(log_probs)}
 
     def _queries(self) -> Iterator[Query]:
+        if not self.masker:
+            for index in range(self.size):
+                tokens = list(map(int, self.ids[index]))
+                yield Query(tokens, range(len(tokens)), tokens)
+            return
         first = len(self.masker.frame.before)
         for start in range(0, self.size, ROWS_AT_ONCE):
             rows = [Row(self.ids[index], index, 0, 0) for index in range(start, min(start + ROWS_AT_ONCE, self.size))]

@@ -34,7 +34,7 @@ class StoredRows:
 
     def __init__(self, inputs: Inputs, rule: MaskingRule, order: RowOrder, step_size: int) -> None:
         stored = inputs.store()
-        self.ids, self.counts = stored.ids, stored.counts
+        self.ids, self.input_words, self.counts = stored.ids, stored.words, stored.counts
         self.order, self.seed, self.step_size = order, inputs.seed, step_size
         self.shuffled = inputs.rules.training_order is None and not order.consecutive_masking
         self.patterns = rule.num_mask_patterns
@@ -43,27 +43,35 @@ class StoredRows:
         self.size: int = sum(int(self._copies_of(examples).sum()) for examples in blocks(0, len(self.ids)))
 
     def __call__(self, epoch: int) -> Iterator[Row]:
+        rows = chain.from_iterable(block.tolist() for block in self._order(epoch))
+        return (Row(self.ids[example], example, epoch, copy) for example, copy in islice(rows, self.size))
+
+    def words(self, epoch: int) -> Iterator[int]:
+        """The number of words in each of the epoch's rows."""
+        words = chain.from_iterable(self.input_words[block[:, 0]].tolist() for block in self._order(epoch))
+        return islice(words, self.size)
+
+    def _order(self, epoch: int) -> Iterator[np.ndarray]:
+        """Blocks of [example, copy]."""
         if not self.order.sample_with_replacement:
-            return self._rows(epoch, blocks(0, self.slots))
-        runs = (self._run(epoch, step) for step in range(self.size // self.step_size + 1))
-        return islice(chain.from_iterable(runs), self.size)
+            return (self._filled(epoch, slots) for slots in blocks(0, self.slots))
+        return chain.from_iterable(self._run(epoch, step) for step in range(self.size // self.step_size + 1))
 
-    def _run(self, epoch: int, step: int) -> Iterator[Row]:
-        start = int(hashed(self.seed, epoch, step)[0]) % self.slots
-        around = chain(blocks(start, self.slots, 2 * self.step_size), blocks(0, start, 2 * self.step_size))
-        return islice(self._rows(epoch, around), self.step_size)
+    def _run(self, epoch: int, step: int) -> Iterator[np.ndarray]:
+        start, missing = int(hashed(self.seed, epoch, step)[0]) % self.slots, self.step_size
+        for slots in chain(blocks(start, self.slots, 2 * missing), blocks(0, start, 2 * missing)):
+            yield (block := self._filled(epoch, slots)[:missing])
+            if not (missing := missing - len(block)):
+                return
 
-    def _rows(self, epoch: int, slot_blocks: Iterator[np.ndarray]) -> Iterator[Row]:
-        for slots in slot_blocks:
-            if self.shuffled:
-                slots = permuted(slots, self.slots, hashed(self.seed, epoch))
-            if self.order.consecutive_masking:
-                examples, copies = np.divmod(slots, self.patterns)
-            else:
-                copies, examples = np.divmod(slots, len(self.ids))
-            filled = copies < self._copies_of(examples)
-            for example, copy in zip(examples[filled].tolist(), copies[filled].tolist(), strict=True):
-                yield Row(self.ids[example], example, epoch, copy)
+    def _filled(self, epoch: int, slots: np.ndarray) -> np.ndarray:
+        if self.shuffled:
+            slots = permuted(slots, self.slots, hashed(self.seed, epoch))
+        if self.order.consecutive_masking:
+            examples, copies = np.divmod(slots, self.patterns)
+        else:
+            copies, examples = np.divmod(slots, len(self.ids))
+        return np.stack([examples, copies], axis=1)[copies < self._copies_of(examples)]
 
     def _copies_of(self, examples: np.ndarray) -> np.ndarray:
         return self.copies[self.ids.offsets[examples + 1] - self.ids.offsets[examples]]

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 from wuglab.data.corpora import Corpus
 from wuglab.errors import require
 from wuglab.methods.text import without_final_mark
-from wuglab.options import option, require_at_least
+from wuglab.options import option, require_at_least, whole_number
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,13 @@ class SentenceRules:
     sentence_language: str = option("en", "Language code for --split_sentences.")
     min_sentence_length: int = option(1, "Drop sentences with fewer space-separated items, final mark included.")
     include_punctuation: bool | None = option(None, "Keep final marks. Unset: unless the checkpoint trained without.")
+    drop_repeats: bool = option(False, "Keep only the first of equal sentences.")
+    max_corpus_words: int | None = option(
+        None, "Use the training text only up to this many words, such as 10M.", type=whole_number
+    )
 
     def __post_init__(self) -> None:
-        require_at_least(1, self, "min_sentence_length")
+        require_at_least(1, self, "min_sentence_length", "max_corpus_words")
 
     @property
     def keeps_marks(self) -> bool:
@@ -48,12 +52,13 @@ class Sentences:
         return [self.corpus.identity(), vars(self.rules), self.held_out_share, self.side]
 
     def read(self, counts: Counter[str] | None = None) -> Iterator[str]:
-        """Raises an error if there is none. `counts` gets the number that was too short."""
+        """Raises an error if there is none. `counts` gets the number that was dropped."""
         counts = Counter() if counts is None else counts
         rules, cut = self.rules, self.held_out_share * 2**64
         minimum, wants_held_out = rules.min_sentence_length, self.side == "validation"
         keeps_marks = rules.keeps_marks
-        seen = short = kept = 0
+        seen = short = kept = words = 0
+        earlier: set[int] = set()
         for text, group in self.corpus.read():
             for sentence in self._split(text) if rules.split_sentences else (text,):
                 seen += 1
@@ -62,12 +67,18 @@ class Sentences:
                 long_enough = len(sentence.split(None, minimum)) >= minimum
                 if not keeps_marks:
                     sentence = without_final_mark(sentence)
-                if long_enough and sentence:
-                    kept += 1
-                    yield sentence
-                else:
+                if not (long_enough and sentence):
                     short += 1
                     counts["short_sentences_dropped"] += 1
+                elif rules.drop_repeats and _is_repeat(sentence, earlier):
+                    counts["repeated_sentences_dropped"] += 1
+                elif rules.max_corpus_words and (words := words + len(sentence.split())) > rules.max_corpus_words:
+                    require(kept, f"{self.corpus.name}: its first sentence exceeds --max_corpus_words. Raise it.")
+                    counts["cut_at_max_corpus_words"] = 1
+                    return
+                else:
+                    kept += 1
+                    yield sentence
         name = self.corpus.name
         require(seen, f"{name}: the corpus is empty. Give it a sentence a line.")
         require(kept or short, f"{name}: no sentence is left for {self.side}. Change --validation_split_percentage.")
@@ -75,6 +86,12 @@ class Sentences:
 
     def _split(self, text: str) -> Iterable[str]:
         return filter(None, map(str.strip, sentencex.segment(self.rules.sentence_language, text)))
+
+
+def _is_repeat(sentence: str, earlier: set[int]) -> bool:
+    size = len(earlier)
+    earlier.add(xxh3_64_intdigest(sentence.encode()))
+    return len(earlier) == size
 
 
 def _essence(sentence: str) -> str:

@@ -1,0 +1,100 @@
+"""Turn CHAT transcripts or childes-db tables into a corpus ordered by the child's age.
+
+    wuglab childes --input Brown.zip Providence/ --validation_split_percentage 5 --output_dir OUT
+    wuglab childes --config aochildes --input utterances.csv --output_dir OUT
+
+OUT is a dataset for `datasets.load_dataset(OUT)` and `wuglab lm --dataset_name OUT`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from joblib import Parallel, delayed
+from tqdm.auto import tqdm
+
+from wuglab.data.childes.chat import DAYS_A_YEAR
+from wuglab.data.childes.sources import Source, find_sources
+from wuglab.data.dataset_folder import CARD, DATA, write_card, write_split
+from wuglab.data.synthetic_chat import chat_sample
+from wuglab.data.tables import is_table
+from wuglab.errors import require
+from wuglab.methods.childes.ordering import SCHEMA, AgeOrdered, Part, selected
+from wuglab.methods.childes.selection import Selection
+from wuglab.methods.childes.statistics import CorpusStatistics
+from wuglab.options import option
+from wuglab.results.record import score_table
+from wuglab.runs.arguments import parse_arguments
+from wuglab.runs.flags import OutputArguments, RunArguments
+from wuglab.runs.run import start_run
+
+FILES_PER_WORKER = 100  # Fewer would not repay a worker's start.
+DESCRIPTION = """Utterances ordered by the target child's age, made by `wuglab childes`. `results.json` has more.
+
+Data from CHILDES (MacWhinney, 2000) stays under TalkBank's licence and ground rules: cite each corpus that you use."""
+
+
+@dataclass
+class ChildesArguments:
+    """Transcripts"""
+
+    input: list[str] | None = option(None, "CHAT files, folders and zips of them, and childes-db utterance tables.")
+    age_unit: Literal["days", "months"] = option("days", "Of a table's target_child_age. childesr exports months.")
+    validation_split_percentage: float = option(0.0, "Of the transcripts, drawn by --seed.")
+
+    def __post_init__(self) -> None:
+        require(
+            0 <= self.validation_split_percentage < 100, "--validation_split_percentage must be from 0 to under 100."
+        )
+
+
+def read_parts(
+    sources: list[Source], selection: Selection, encoding: str, days_per_unit: float, threads: int
+) -> Iterator[Part]:
+    def parts(source: Source) -> Iterator[Part]:
+        return (selected(transcript, selection) for transcript in source.read(encoding, days_per_unit))
+
+    tables = [source for source in sources if is_table(source.path)]
+    chats = [source for source in sources if not is_table(source.path)]
+    workers = Parallel(max(1, min(threads, len(chats) // FILES_PER_WORKER)), return_as="generator")
+    files = chain(workers(delayed(lambda source: list(parts(source)))(source) for source in chats), map(parts, tables))
+    return chain.from_iterable(tqdm(files, "Reading", len(sources), unit="file", disable=None, delay=2))
+
+
+def main() -> None:
+    groups = parse_arguments(__doc__, ChildesArguments, Selection, OutputArguments, RunArguments)
+    args, selection, output, run_args = groups
+
+    with start_run(*groups, writes=[DATA, CARD]) as run, TemporaryDirectory() as scratch:
+        if not run.is_main:  # It uses all of its machine's cores.
+            return
+        require(args.input or run_args.sample, "There are no transcripts. Give --input, or try --sample.")
+        counts = run.results.counts
+        sources = find_sources(args.input or [chat_sample()], counts)
+        counts["files_read"] = len(sources)
+        days_per_unit = DAYS_A_YEAR / 12 if args.age_unit == "months" else 1
+        parts = read_parts(sources, selection, run_args.encoding, days_per_unit, run.settings["num_threads"])
+        corpus = AgeOrdered(parts, Path(scratch, "utterances.arrow"), counts)
+
+        selection.warn_of_absent_roles(corpus.roles)
+        dropped = ", ".join(f"{name} {count:,}" for name, count in counts.items() if name.startswith("dropped_"))
+        require(corpus.entries, f"No utterance is left ({dropped or 'none was read'}). Check the input and filters.")
+        splits = corpus.splits(args.validation_split_percentage / 100, output.seed)
+
+        statistics = CorpusStatistics()
+        run.claim()
+        with run.folder.staging() as folder:
+            for split, names in splits.items():
+                write_split(folder, split, SCHEMA, statistics.counting(split, corpus.tables(names)))
+            write_card(folder, DESCRIPTION)
+        run.results.scores += statistics.scores()
+        overall = [row for row in run.results.scores if row["level"] == "overall"]
+        counts["utterances_kept"] = sum(row["value"] for row in overall if row["metric"] == "utterances")
+        run.summary = score_table(overall)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+"""Run any command over a grid of options and seeds, and sum up the scores.
+
+    wuglab sweep --config unmasking --set train_file=corpus.txt zorro=zorro/ --output_dir OUT
+    wuglab sweep --command lm --settings '{config: demo}' --grid '{hidden_size: [48, 96]}' --seeds 0 1 --output_dir OUT
+
+Repeat the command to go on: finished runs are skipped, and the others resume.
+"""
+
+import logging
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from tabulate import tabulate
+
+from wuglab.errors import InputError, require
+from wuglab.options import option, require_at_least, require_confidence
+from wuglab.results.files import write_json
+from wuglab.results.folders import SWEEP, SWEEP_FORMAT, sweep_conditions
+from wuglab.results.record import ALL, Score
+from wuglab.results.seeds import over_seeds
+from wuglab.results.tables import write_csv
+from wuglab.runs.arguments import parse_arguments
+from wuglab.runs.console import reporting_errors
+from wuglab.runs.launch import free_gpus
+from wuglab.runs.resources import process_count
+from wuglab.runs.run import Run, start_run
+from wuglab.runs.sweep.checks import require_known_options, require_own_folder
+from wuglab.runs.sweep.description import SweepDescription
+from wuglab.runs.sweep.plan import RUNS, plan_runs
+from wuglab.runs.sweep.queue import Queue
+from wuglab.runs.sweep.state import RunFiles
+
+logger = logging.getLogger("wuglab")
+
+SUMMARY, DEBUG, LOCK = "summary.csv", "debug", ".sweep.lock"
+
+
+@dataclass
+class SweepArguments:
+    """Running it"""
+
+    output_dir: str = option(None, "A new folder, or the same sweep's, to go on in.")
+    overwrite_output_dir: bool = option(False, "Remove the earlier runs, and start again.")
+    dry_run: bool = option(False, "Check the sweep and list its runs. Write nothing.")
+    debug: bool = option(False, "Run the first combination and seed with debug_settings, in OUTPUT_DIR/debug.")
+    gpus: list[str] | None = option(None, "A run at a time on each. Unset: every free GPU.")
+    use_cpu: bool = option(False, "Hide the GPUs from the runs.")
+    parallel_runs: int = option(1, "On each GPU, or on a machine without any. They divide the cores.")
+    num_threads: int | None = option(None, "For all runs together. Unset: the machine's cores.")
+    confidence: float = option(0.95, "Of the Student-t interval over seeds.")
+
+    def __post_init__(self) -> None:
+        require_at_least(1, self, "parallel_runs", "num_threads")
+        require_confidence(self)
+        require(process_count() == 1, "A sweep starts its own processes. Run it without `accelerate launch`.")
+
+
+def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
+    run.claim()
+    listed = [
+        {key: getattr(own.run, key) for key in ("stage", "command", "setting", "seed")}
+        | {"folder": own.run.folder.relative_to(run.output_dir).as_posix()}
+        for own in runs
+    ]
+    write_json(run.output_dir / SWEEP, {"format": SWEEP_FORMAT, "runs": listed})
+    to_do = [own for own in runs if own.status() != "finished"]
+    logger.info("%d run(s), of which %d finished earlier.", len(runs), len(runs) - len(to_do))
+    devices = [""] if args.use_cpu else args.gpus or (free_gpus() if to_do else []) or [None]
+    slots = [*devices] * args.parallel_runs
+    queue = Queue(slots, threads=max(1, run.settings["num_threads"] // len(slots)))
+    queue.work_through(to_do)
+
+    for condition in sweep_conditions(run.output_dir):
+        names = {"stage": condition.stage, "setting": condition.name}
+        run.results.scores += [names | row for row in over_seeds(condition.runs, args.confidence)]
+    columns = dict.fromkeys(key for row in run.results.scores for key in row)
+    write_csv(run.output_dir / SUMMARY, list(columns), run.results.scores)
+    run.results.counts.update(runs=len(runs), finished_earlier=len(runs) - len(to_do), failed=len(queue.failures))
+    failures = [f"Failed: {planned.label}: {cause}" for planned, cause in queue.failures.items()]
+    run.summary = "\n\n".join(filter(None, [table(run.results.scores, args.confidence), "\n".join(failures)]))
+
+
+def table(scores: list[Score], confidence: float) -> str:
+    rows = [row for row in scores if row["final"] and row["set"] == ALL and row["metric"] != "grad_norm"]
+    keys = ("stage", "setting", "split", "metric", "method", "value", "std", "low", "high", "seeds")
+    header = [*keys[:5], "mean", "std", f"{confidence:.0%} from", "to", "seeds"]
+    cells = [[row.get(key) for key in keys] for row in rows]
+    return tabulate(cells, header, floatfmt=".4f", missingval="-") if rows else ""
+
+
+def main() -> None:
+    description, args = parse_arguments(__doc__, SweepDescription, SweepArguments)
+
+    with reporting_errors():
+        if args.debug:
+            args.output_dir, args.overwrite_output_dir = str(Path(args.output_dir, DEBUG)), True
+        root = Path(args.output_dir).expanduser()
+        require_own_folder(root, allowed=[DEBUG, LOCK])
+        planned = plan_runs(
+            description.read_stages(), description.seeds or [42], description.assignments(), root, args.debug
+        )
+        runs = [RunFiles(own, root) for own in planned]
+        statuses = ["new" if args.overwrite_output_dir else own.status() for own in runs]
+        for own in () if args.overwrite_output_dir else runs:
+            own.require_unchanged()
+        # Options that an earlier start accepted need no second check, which takes seconds.
+        tried = {key for own, status in zip(planned, statuses, strict=True) if status != "new" for key in own.options()}
+        require_known_options([own for own in planned if not own.options() <= tried])
+        if args.dry_run:
+            rows = [(own.label, status, own.folder) for own, status in zip(planned, statuses, strict=True)]
+            totals = ", ".join(f"{count} {status}" for status, count in Counter(statuses).items())
+            print(f"{tabulate(rows, ['run', 'status', 'folder'])}\n\n{len(runs)} run(s): {totals}.")
+            return
+
+    with start_run(description, args, writes=[RUNS, SWEEP, SUMMARY], goes_on=not args.overwrite_output_dir) as run:
+        root.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(root / LOCK, blocking=False):
+                work(run, args, runs)
+        except Timeout as error:
+            raise InputError(f"{root}: another sweep is running in it. Wait for it, or stop it.") from error
+    if run.results.counts["failed"]:
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Readers of CHILDES: CHAT transcripts and childes-db tables."""

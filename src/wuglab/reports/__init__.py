@@ -1,0 +1,1 @@
+"""Pages, figures and tables from result folders. No model is loaded."""

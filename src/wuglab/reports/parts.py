@@ -1,0 +1,93 @@
+"""What a report is made from, and what it is made of."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from wuglab.results.folders import Condition
+from wuglab.results.record import Score
+from wuglab.results.seeds import over_seeds
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SHARES = ("accuracy", "question_share")  # Shown in percent.
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+    records: Sequence[dict[str, Any]] = ()  # The unrounded values, for the CSV file. Without them it has the cells.
+    text_columns: int = 1  # The others hold numbers.
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    draw: Callable[[], "Figure"]  # Picklable, so that another process can do it.
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    parts: list[Table | Plot] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A condition under its name in the report, with its scores summed up over seeds."""
+
+    name: str
+    condition: Condition
+    scores: list[Score]
+
+    @property
+    def command(self) -> str:
+        return self.condition.runs[0].command
+
+
+class Study:
+    def __init__(self, conditions: Sequence[Condition], confidence: float, x_axis: str | None, examples: int) -> None:
+        self.confidence, self.x_axis, self.examples = confidence, x_axis, examples
+        uses = Counter(own.name for own in conditions)
+        self.entries = [
+            Entry(f"{own.name} ({own.stage})" if uses[own.name] > 1 else own.name, own, self._scores(own))
+            for own in conditions
+        ]
+
+    def _scores(self, condition: Condition) -> list[Score]:
+        return over_seeds(condition.runs, self.confidence, keep_own_intervals=True)
+
+    def of(self, *commands: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.command in commands]
+
+    def apart_from(self, *commands: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.command not in commands]
+
+    @property
+    def interval_note(self) -> str:
+        return (
+            f"With several seeds: their mean and its {self.confidence * 100:g}% Student-t interval. "
+            "With one: its 95% interval over items, where there is one."
+        )
+
+
+def scale(metric: str) -> int:
+    return 100 if metric.removesuffix("_difference") in SHARES else 1
+
+
+def with_unit(metric: str) -> str:
+    return metric.replace("_", " ") + (" (%)" if scale(metric) == 100 else "")
+
+
+def number(value: float | None, metric: str, sign: str = "") -> str:
+    if value is None:
+        return "–"
+    if scale(metric) == 100:
+        return f"{100 * value:{sign}.1f}"
+    return f"{value:{sign},.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:{sign}.3f}"

@@ -1,0 +1,117 @@
+"""The items that runs scored, lined up so that they can be compared."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wuglab.errors import InputError, require
+from wuglab.results.folders import Condition, SavedRun
+
+# Each metric is the ratio of two counts in the items' tallies.
+RATIOS = {"accuracy": ("correct", "total"), "surprisal": ("surprisal", "words")}
+# What an item is, as opposed to what a model made of it.
+CONTENT = ("good", "bad", "prefix", "text", "group")
+BASELINE_METHOD = "frequency"
+
+Key = tuple[str, Any]  # Set and id.
+_Scored = dict[Key, tuple[int, float, float]]  # A hash of the content, numerator and denominator.
+
+
+@dataclass(frozen=True)
+class Items:
+    metric: str
+    sets: list[str]
+    set_of: np.ndarray  # For each item, an index into `sets`.
+    unit_of: np.ndarray  # Its group's number, or one of its own.
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """A condition's tallies under one method, as [seed, item] arrays."""
+
+    name: str
+    method: str | None
+    numerators: np.ndarray
+    denominators: np.ndarray
+
+
+class _Reader:
+    def __init__(self, wanted_methods: Sequence[str] | None) -> None:
+        self.wanted = wanted_methods
+        self.metric: str | None = None
+        self.reference: tuple[SavedRun, _Scored] | None = None
+        self.groups: dict[Key, Any] = {}
+
+    def read(self, run: SavedRun) -> Iterator[tuple[str | None, np.ndarray]]:
+        """[2, item] for each method, in the order of the first run's items."""
+        methods: dict[str | None, _Scored] = {}
+        for item in run.predictions():
+            if self.wanted and item.get("method") not in self.wanted:
+                continue
+            scored, key = methods.setdefault(item.get("method"), {}), (item["set"], item["id"])
+            if key in scored:
+                raise InputError(f"{run.folder}: holds item {key[1]} of {key[0]} twice. Score the run again.")
+            scored[key] = (hash(repr([item.get(name) for name in CONTENT])), *self._counts(item["tally"], run))
+            if self.reference is None and item.get("group") is not None:
+                self.groups[key] = item["group"]
+        which = f" by {' or '.join(self.wanted)}" if self.wanted else ""
+        require(methods, f"{run.folder}: has no predictions{which}. Check the folder and --methods.")
+        for method, scored in methods.items():
+            self.reference = self.reference or (run, scored)
+            self._require_same(run, scored)
+            yield method, np.array([scored[key][1:] for key in self.reference[1]], float).T
+
+    def _counts(self, tally: dict[str, float], run: SavedRun) -> tuple[float, float]:
+        self.metric = self.metric or next((name for name, keys in RATIOS.items() if tally.keys() >= set(keys)), None)
+        try:
+            numerator, denominator = RATIOS[self.metric or ""]
+            return float(tally[numerator]), float(tally[denominator])
+        except (LookupError, TypeError, ValueError) as error:
+            metric = self.metric or " or ".join(RATIOS)
+            raise InputError(f"{run.folder}: its tallies give no {metric}. Compare runs of one task.") from error
+
+    def _require_same(self, run: SavedRun, scored: _Scored) -> None:
+        assert self.reference
+        first, expected = self.reference
+        unshared = [key for key in (*expected, *scored) if key not in scored or key not in expected]
+        changed = unshared or [key for key in expected if expected[key][0] != scored[key][0]]
+        if changed:
+            how = "are in only one of them" if unshared else "have another text or group"
+            raise InputError(
+                f"{first.folder} and {run.folder}: their items differ. {len(changed):,} {how}, such as item "
+                f"{changed[0][1]} of {changed[0][0]}. Score both on the same data, with the same limits."
+            )
+
+    def items(self) -> Items:
+        assert self.reference and self.metric
+        keys = self.reference[1]
+        sets = {name: number for number, name in enumerate(dict.fromkeys(name for name, _ in keys))}
+        units: dict[Any, int] = {}
+        unit_of = [units.setdefault(repr(self.groups[key]) if key in self.groups else key, len(units)) for key in keys]
+        return Items(self.metric, list(sets), np.array([sets[name] for name, _ in keys]), np.array(unit_of))
+
+
+def line_up(conditions: Sequence[Condition], methods: Sequence[str] | None) -> tuple[Items, list[list[Outcomes]]]:
+    """The common items, and each condition's outcomes by method. Runs whose items differ are refused."""
+    reader, outcomes = _Reader(methods), []
+    for condition in conditions:
+        runs = [dict(reader.read(run)) for run in condition.runs]
+        require(all(run.keys() == runs[0].keys() for run in runs), f"{condition.name}: its seeds differ in methods.")
+        # Beside a model's own scores, the baseline is the same in every run.
+        own = [method for method in runs[0] if method != BASELINE_METHOD or methods] or list(runs[0])
+        tallies = {method: np.stack([run[method] for run in runs], axis=1) for method in own}
+        outcomes.append([Outcomes(condition.name, method, *arrays) for method, arrays in tallies.items()])
+    return reader.items(), outcomes
+
+
+def matched_methods(first: Sequence[Outcomes], second: Sequence[Outcomes]) -> list[tuple[Outcomes, Outcomes]]:
+    """The methods that both have. A masked and a causal model have none in common, and each uses its only one."""
+    pairs = [(one, other) for one in first for other in second if one.method == other.method]
+    if pairs or len(first) == len(second) == 1:
+        return pairs or [(first[0], second[0])]
+    own = [", ".join(str(outcome.method) for outcome in side) for side in (first, second)]
+    raise InputError(
+        f"{first[0].name} is scored by {own[0]}, and {second[0].name} by {own[1]}. Name one of each with --methods."
+    )

@@ -1,0 +1,155 @@
+"""Paired tests of the difference between two conditions, for each set and for the unweighted mean over sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse, stats
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
+
+from wuglab.errors import require
+from wuglab.options import option, require_at_least, require_confidence
+from wuglab.results.items import Items, Outcomes
+from wuglab.results.record import ALL, Score, score
+
+TESTS = ("p_bootstrap", "p_mcnemar", "p_wilcoxon")
+DRAWS_AT_ONCE = 2**22
+DECIMALS = 12  # Equal differences must tie, whatever the rounding of their sums.
+
+
+@dataclass(frozen=True)
+class TestSettings:
+    """Tests"""
+
+    resamples: int = option(10_000, "Of the bootstrap.")
+    confidence: float = option(0.95, "Of the intervals.")
+    correction: Literal["holm", "bonferroni", "fdr_bh", "none"] = option("holm", "For multiple comparisons.")
+
+    def __post_init__(self) -> None:
+        require_at_least(100, self, "resamples")
+        require(self.resamples <= 10**6, "--resamples must be at most 1,000,000.")
+        require_confidence(self)
+
+
+def compare(items: Items, first: Outcomes, second: Outcomes, settings: TestSettings, seed: int) -> list[Score]:
+    """Rows of `second` minus `first`: the mean over sets, and then each set."""
+    rng, size = np.random.default_rng(seed), len(items.sets)
+    by_seed = [_with_mean(_set_values(items, side)) for side in (first, second)]  # [seed, 1 + set]
+    before, after = (values.mean(0) for values in by_seed)
+    # A cell is a unit's part in a set. Summed over seeds, equal outcomes stay exactly equal.
+    cells, cell_of = np.unique(items.unit_of * size + items.set_of, return_inverse=True)
+    sums = [tally.sum(0) for side in (first, second) for tally in (side.numerators, side.denominators)]
+    tallies = np.stack([np.bincount(cell_of, own) for own in sums], axis=1)
+    units, sets = np.divmod(cells, size)
+
+    resampled = _resampled_tallies(tallies, units, sets, size, settings.resamples, rng)
+    replicates = _with_mean(_gains(resampled))
+    observed = _gains(np.stack([np.bincount(sets, own, size) for own in tallies.T], axis=1)[None])
+    replicates += after - before - _with_mean(observed)  # Pooling the seeds may have moved the centre.
+    for values in by_seed:
+        if len(values) > 1:  # Resampling so few seeds would understate their spread.
+            error = values.std(0, ddof=1) / len(values) ** 0.5
+            replicates += stats.t.rvs(len(values) - 1, size=(settings.resamples, 1), random_state=rng) * error
+
+    rows = []
+    method = first.method if first.method == second.method else f"{first.method} / {second.method}"
+    names = {"first": first.name, "second": second.name, "method": method}
+    for column, name in enumerate([ALL, *items.sets]):
+        inside = sets == column - 1 if column else np.ones(len(sets), bool)
+        own_units = np.unique(units[inside], return_inverse=True)[1]
+        by_unit = np.stack([np.bincount(own_units, own) for own in tallies[inside].T], axis=1)
+        gains = _gains(by_unit)
+        ranked = (after - before)[1:] if not column and size > 1 else gains
+        rows.append(
+            score(
+                *(name, "test", f"{items.metric}_difference", after[column] - before[column]),
+                int((items.set_of == column - 1).sum()) if column else len(items.set_of),
+                **names,
+                level="set" if column else "overall",
+                first_value=_defined(before[column]),
+                second_value=_defined(after[column]),
+                units=len(gains),
+                **_bootstrap_summary(replicates[:, column] if len(gains) > 1 else np.empty(0), settings.confidence),
+                p_mcnemar=_mcnemar(gains),
+                p_wilcoxon=_wilcoxon(ranked),
+            )
+        )
+    return rows if size > 1 else rows[:1]
+
+
+def correct(rows: Sequence[Score], correction: str) -> None:
+    """Add `_adjusted` p-values. For each test, the overall rows are one family and the single sets another."""
+    for test in TESTS:
+        for level in ("overall", "set"):
+            family = [row for row in rows if row["level"] == level and row[test] is not None]
+            values = [row[test] for row in family]
+            adjusted = multipletests(values, method=correction)[1] if family and correction != "none" else values
+            for row, value in zip(family, adjusted, strict=True):
+                row[f"{test}_adjusted"] = float(value)
+        for row in rows:
+            row.setdefault(f"{test}_adjusted", None)
+
+
+def _ratio(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
+    return np.divide(numerators, denominators, out=np.full(numerators.shape, np.nan), where=denominators > 0)
+
+
+def _gains(tallies: np.ndarray) -> np.ndarray:
+    """From [..., 4]: the first's numerator and denominator, and the second's."""
+    return _ratio(tallies[..., 2], tallies[..., 3]) - _ratio(tallies[..., 0], tallies[..., 1])
+
+
+def _set_values(items: Items, side: Outcomes) -> np.ndarray:
+    totals = (np.stack([np.bincount(items.set_of, run) for run in own]) for own in (side.numerators, side.denominators))
+    return _ratio(*totals)
+
+
+def _with_mean(by_set: np.ndarray) -> np.ndarray:
+    """A resample of groups may miss a set. The mean is then over the others."""
+    defined = ~np.isnan(by_set)
+    return np.column_stack([_ratio(np.where(defined, by_set, 0).sum(1), defined.sum(1)), by_set])
+
+
+def _resampled_tallies(
+    tallies: np.ndarray, units: np.ndarray, sets: np.ndarray, size: int, resamples: int, rng: np.random.Generator
+) -> np.ndarray:
+    """[resample, set, 4], from drawing units with replacement: within each set, unless a group spans several."""
+    if len(np.unique(units)) < len(units):
+        columns = (4 * sets[:, None] + np.arange(4)).ravel()
+        table = sparse.csr_array((tallies.ravel(), (units.repeat(4), columns)), shape=(units.max() + 1, 4 * size))
+        return _resampled_sums(table, np.ones(table.shape[0], int), resamples, rng).reshape(resamples, size, 4)
+    # Units with equal tallies are interchangeable. Accuracy has a handful of kinds, however many items there are.
+    kinds = (np.unique(tallies[sets == own], axis=0, return_counts=True) for own in range(size))
+    return np.stack([_resampled_sums(table, counts, resamples, rng) for table, counts in kinds], axis=1)
+
+
+def _resampled_sums(table: np.ndarray, counts: np.ndarray, resamples: int, rng: np.random.Generator) -> np.ndarray:
+    total, at_once = int(counts.sum()), max(1, DRAWS_AT_ONCE // len(counts))
+    sizes = (min(at_once, resamples - start) for start in range(0, resamples, at_once))
+    return np.concatenate([rng.multinomial(total, counts / total, size).astype(float) @ table for size in sizes])
+
+
+def _bootstrap_summary(replicates: np.ndarray, confidence: float) -> dict[str, float | None]:
+    """The percentile interval, and the two-sided p-value that goes with it."""
+    values = replicates[~np.isnan(replicates)].round(DECIMALS)
+    if not len(values):
+        return {"low": None, "high": None, "p_bootstrap": None}
+    low, high = np.quantile(values, [(1 - confidence) / 2, (1 + confidence) / 2]).tolist()
+    beyond = int(min((values <= 0).sum(), (values >= 0).sum()))
+    return {"low": low, "high": high, "p_bootstrap": min(1.0, 2 * (beyond + 1) / (len(values) + 1))}
+
+
+def _mcnemar(gains: np.ndarray) -> float:
+    gains = gains.round(DECIMALS)
+    return float(mcnemar([[0, (gains < 0).sum()], [(gains > 0).sum(), 0]], exact=True).pvalue)
+
+
+def _wilcoxon(gains: np.ndarray) -> float:
+    gains = gains[np.abs(gains) > 10.0**-DECIMALS].round(DECIMALS)
+    return float(stats.wilcoxon(gains).pvalue) if len(gains) else 1.0
+
+
+def _defined(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)

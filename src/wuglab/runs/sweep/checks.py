@@ -1,0 +1,33 @@
+"""Mistakes that can be found before a sweep's first run."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from wuglab.errors import InputError, did_you_mean, require
+from wuglab.runs.output import MANIFEST
+from wuglab.runs.sweep.plan import PlannedRun
+
+
+def require_known_options(runs: Sequence[PlannedRun]) -> None:
+    commands = list(dict.fromkeys(run.command for run in runs))
+    with ThreadPoolExecutor() as pool:
+        options = dict(zip(commands, pool.map(_options, commands), strict=True))
+    for run in runs:
+        for key in sorted(run.settings.keys() - options[run.command]):
+            hint = did_you_mean(key, options[run.command]) or f" See `wuglab {run.command} --help`."
+            raise InputError(f"Stage {run.stage}: `wuglab {run.command}` has no option {key!r}.{hint}")
+
+
+def _options(command: str) -> set[str]:
+    """Asked of the command itself, in a process of its own, so that the sweep needs no torch."""
+    text = subprocess.check_output([sys.executable, "-m", "wuglab", command, "--help"], text=True)
+    return {line.split()[0].removeprefix("--") for line in text.splitlines() if line.startswith("  --")}
+
+
+def require_own_folder(folder: Path, allowed: Sequence[str]) -> None:
+    """A sweep goes on in its own folder without being told to, so nothing else may pass for one."""
+    names = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
+    require(names <= set(allowed) or MANIFEST in names, f"{folder}: is not empty, and holds no sweep. Name another.")

@@ -1,0 +1,87 @@
+"""What a sweep keeps beside each run's folder, and what follows from it when the sweep is started again."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import yaml
+
+from wuglab.data.cache import digest
+from wuglab.data.files import content_digest
+from wuglab.errors import InputError
+from wuglab.results.files import open_atomically
+from wuglab.results.record import RESULTS
+from wuglab.runs.output import CHECKPOINT, MANIFEST
+from wuglab.runs.run import names_input
+from wuglab.runs.sweep.plan import PlannedRun
+
+FORMAT = 1
+
+Status = Literal["new", "begun", "finished"]
+
+
+class RunFiles:
+    """`seed-0/` is the command's own. `seed-0.yaml` is a recipe that repeats the run, and `seed-0.log` its output."""
+
+    def __init__(self, run: PlannedRun, root: Path) -> None:
+        self.run, self.root = run, root
+        self.recipe, self.log = run.folder.with_suffix(".yaml"), run.folder.with_suffix(".log")
+
+    def status(self) -> Status:
+        folder = self.run.folder
+        return "finished" if (folder / RESULTS).exists() else "begun" if (folder / MANIFEST).exists() else "new"
+
+    def require_unchanged(self) -> None:
+        """Else one mean could cover runs with different settings or data."""
+        if self.status() == "new":
+            return
+        was = self.recipe.read_text(encoding="utf-8") if self.recipe.exists() else ""
+        before, now = (set(text.splitlines()) for text in (was, self._recipe_text()))
+        # The sweep's folder may have been moved or spelled otherwise, and an earlier stage's output with it.
+        if self.run.after:
+            inside = self.run.after.folder.relative_to(self.root).as_posix()
+            before, now = ({_from(inside, line) for line in lines} for lines in (before, now))
+        if before != now:
+            old, new = ("; ".join(sorted(lines)[:3]) or "unset" for lines in (before - now, now - before))
+            raise InputError(
+                f"{self.run.folder}: was run with other settings or data (then: {old}. Now: {new}). "
+                "Name another --output_dir, delete that run's folder, or add --overwrite_output_dir to redo all."
+            )
+
+    def prepare(self) -> list[str]:
+        """Write the recipe, and give the flags that start or resume the run."""
+        with open_atomically(self.recipe) as file:
+            file.write(self._recipe_text())
+        manifest = self.run.folder / MANIFEST
+        resumes = manifest.exists() and CHECKPOINT in json.loads(manifest.read_bytes())["files"]
+        way = "--resume_from_checkpoint" if resumes else "--overwrite_output_dir"
+        return ["--config", str(self.recipe), "--output_dir", str(self.run.folder), way]
+
+    def failure(self) -> str:
+        lines = self.log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
+        return lines[-1].removeprefix("error: ") if lines else "no output"
+
+    def _recipe_text(self) -> str:
+        settings = self.run.settings | {"seed": str(self.run.seed)}
+        lines = [f"# Format {FORMAT}. A run of `wuglab {self.run.command}`."]
+        for key, value in sorted(settings.items()):
+            entry = yaml.safe_dump({key: value}, default_flow_style=True, allow_unicode=True, width=2**30)
+            lines.append(entry.strip()[1:-1])  # Without the braces, and on one line.
+            paths = map(Path, value if isinstance(value, list) else [value]) if names_input(key) else ()
+            outside = [path.expanduser() for path in paths if not path.is_relative_to(self.root)]
+            if contents := [_content(path) for path in outside if path.exists()]:
+                lines.append(f"# The content of {key}: {digest(contents)}")
+        return "\n".join([*lines, ""])
+
+
+def _from(start: str, line: str) -> str:
+    return line.partition(":")[0] + ": " + line[line.index(start) :].rstrip("']") if start in line else line
+
+
+@cache
+def _content(path: Path) -> list[str]:
+    if not path.is_dir():
+        return [content_digest(path)] if path.is_file() else []
+    entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "checkpoint-")))
+    return [part for entry in entries for part in _content(entry)]
