@@ -68,8 +68,8 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
     write_json(run.output_dir / SWEEP, {"format": SWEEP_FORMAT, "runs": listed})
     to_do = [own for own in runs if own.status() != "finished"]
     logger.info("%d run(s), of which %d finished earlier.", len(runs), len(runs) - len(to_do))
-    devices = [""] if args.use_cpu else args.gpus or (free_gpus() if to_do else []) or [None]
-    slots = [*devices] * args.parallel_runs
+    devices = [""] if args.use_cpu else args.gpus or (free_gpus() if to_do else [])
+    slots: list[str | None] = [gpu for _ in range(args.parallel_runs) for gpu in devices] or [None] * args.parallel_runs
     queue = Queue(slots, threads=max(1, run.settings["num_threads"] // len(slots)))
     queue.work_through(to_do)
 

@@ -76,7 +76,7 @@ def curve_grid(panels: Mapping[str, Sequence[Curve]], x_label: str, y_label: str
         axes.xaxis.set_major_locator(MaxNLocator(4 if len(panels) > 1 else 8, integer=True, steps=[1, 2, 2.5, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         if y_range:
-            axes.set(ylim=(y_range[0] - 3, y_range[1] + 3), yticks=np.linspace(*y_range, 3))
+            axes.set(ylim=(y_range[0] - 3, y_range[1] + 3), yticks=np.linspace(y_range[0], y_range[1], 3))
         if place % columns == 0:
             axes.set_ylabel(y_label)
         if place + columns >= len(panels):

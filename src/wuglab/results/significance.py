@@ -62,19 +62,19 @@ def compare(items: Items, first: Outcomes, second: Outcomes, settings: TestSetti
         by_unit = np.stack([np.bincount(own_units, own) for own in tallies[inside].T], axis=1)
         gains = _gains(by_unit)
         ranked = (after - before)[1:] if not column and size > 1 else gains
+        count = int((items.set_of == column - 1).sum()) if column else len(items.set_of)
         rows.append(
-            score(
-                *(name, "test", f"{items.metric}_difference", after[column] - before[column]),
-                int((items.set_of == column - 1).sum()) if column else len(items.set_of),
+            {
+                **score(name, "test", f"{items.metric}_difference", after[column] - before[column], count),
                 **names,
-                level="set" if column else "overall",
-                first_value=_defined(before[column]),
-                second_value=_defined(after[column]),
-                units=len(gains),
+                "level": "set" if column else "overall",
+                "first_value": _defined(before[column]),
+                "second_value": _defined(after[column]),
+                "units": len(gains),
                 **_bootstrap_summary(replicates[:, column] if len(gains) > 1 else np.empty(0), settings.confidence),
-                p_mcnemar=_mcnemar(gains),
-                p_wilcoxon=_wilcoxon(ranked),
-            )
+                "p_mcnemar": _mcnemar(gains),
+                "p_wilcoxon": _wilcoxon(ranked),
+            }
         )
     return rows if size > 1 else rows[:1]
 

@@ -42,7 +42,7 @@ def read_chat(lines: Iterable[tuple[int, str]], name: str, place: str) -> Transc
 
 def _checked_text(lines: Iterable[tuple[int, str]], place: str) -> str:
     """pylangacq passes over a line that it cannot place, which would lose its words."""
-    kept = []
+    kept: list[str] = []
     for number, line in lines:
         if not line.strip():
             continue

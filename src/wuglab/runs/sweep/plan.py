@@ -86,8 +86,8 @@ def plan_runs(
                     own.append(PlannedRun(name, stage.command, setting, seed, settings, folder, parent))
                     require(len(runs) + len(own) <= MAX_RUNS, f"The sweep has over {MAX_RUNS:,} runs. Divide it.")
             runs += own
-    for folder, uses in Counter(str(run.folder).casefold() for run in runs).items():
-        require(uses == 1, f"{folder}: two combinations of the grid would share this folder. Remove or name one.")
+    for path, uses in Counter(str(run.folder).casefold() for run in runs).items():
+        require(uses == 1, f"{path}: two combinations of the grid would share this folder. Remove or name one.")
     return runs
 
 
