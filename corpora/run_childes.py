@@ -11,12 +11,11 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
 
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
-from wuglab.data.childes.chat import DAYS_A_YEAR
+from wuglab.data.childes.database import AgeUnit
 from wuglab.data.childes.sources import Source, find_sources
 from wuglab.data.dataset_folder import CARD, DATA, write_card, write_split
 from wuglab.data.synthetic_chat import chat_sample
@@ -42,7 +41,7 @@ class ChildesArguments:
     """Transcripts"""
 
     input: list[str] | None = option(None, "CHAT files, folders and zips of them, and childes-db utterance tables.")
-    age_unit: Literal["days", "months"] = option("days", "Of a table's target_child_age. childesr exports months.")
+    age_unit: AgeUnit | None = option(None, "Of a table's target_child_age. Unset: days. childesr exports months.")
     validation_split_percentage: float = option(0.0, "Of the transcripts, drawn by --seed.")
 
     def __post_init__(self) -> None:
@@ -52,10 +51,10 @@ class ChildesArguments:
 
 
 def read_parts(
-    sources: list[Source], selection: Selection, encoding: str, days_per_unit: float, threads: int
+    sources: list[Source], selection: Selection, encoding: str, age_unit: AgeUnit | None, threads: int
 ) -> Iterator[Part]:
     def parts(source: Source) -> Iterator[Part]:
-        return (selected(transcript, selection) for transcript in source.read(encoding, days_per_unit))
+        return (selected(transcript, selection) for transcript in source.read(encoding, age_unit))
 
     tables = [source for source in sources if is_table(source.path)]
     chats = [source for source in sources if not is_table(source.path)]
@@ -75,11 +74,10 @@ def main() -> None:
         counts = run.results.counts
         sources = find_sources(args.input or [chat_sample()], counts)
         counts["files_read"] = len(sources)
-        days_per_unit = DAYS_A_YEAR / 12 if args.age_unit == "months" else 1
-        parts = read_parts(sources, selection, run_args.encoding, days_per_unit, run.settings["num_threads"])
+        parts = read_parts(sources, selection, run_args.encoding, args.age_unit, run.settings["num_threads"])
         corpus = AgeOrdered(parts, Path(scratch, "utterances.arrow"), counts)
 
-        selection.warn_of_absent_roles(corpus.roles)
+        selection.warn_of_roles(corpus.roles)
         dropped = ", ".join(f"{name} {count:,}" for name, count in counts.items() if name.startswith("dropped_"))
         require(corpus.entries, f"No utterance is left ({dropped or 'none was read'}). Check the input and filters.")
         splits = corpus.splits(args.validation_split_percentage / 100, output.seed)

@@ -1,6 +1,6 @@
 """Run any command over a grid of options and seeds, and sum up the scores.
 
-    wuglab sweep --config unmasking --set train_file=corpus.txt zorro=zorro/ --output_dir OUT
+    wuglab sweep --config unmasking --set childes=corpus.txt zorro=zorro/ --output_dir OUT
     wuglab sweep --command lm --settings '{config: demo}' --grid '{hidden_size: [48, 96]}' --seeds 0 1 --output_dir OUT
 
 Repeat the command to go on: finished runs are skipped, and the others resume.
@@ -27,7 +27,7 @@ from wuglab.runs.console import reporting_errors
 from wuglab.runs.launch import free_gpus
 from wuglab.runs.resources import process_count
 from wuglab.runs.run import Run, start_run
-from wuglab.runs.sweep.checks import require_known_options, require_own_folder
+from wuglab.runs.sweep.checks import check_inputs, require_known_options, require_own_folder, warn_of_runs_left_out
 from wuglab.runs.sweep.description import SweepDescription
 from wuglab.runs.sweep.plan import RUNS, plan_runs
 from wuglab.runs.sweep.queue import Queue
@@ -104,8 +104,11 @@ def main() -> None:
         )
         runs = [RunFiles(own, root) for own in planned]
         statuses = ["new" if args.overwrite_output_dir else own.status() for own in runs]
-        for own in () if args.overwrite_output_dir else runs:
-            own.require_unchanged()
+        check_inputs(runs, args.overwrite_output_dir)
+        if not args.overwrite_output_dir:
+            for own in runs:
+                own.require_unchanged()
+            warn_of_runs_left_out(root, planned)
         # Options that an earlier start accepted need no second check, which takes seconds.
         tried = {key for own, status in zip(planned, statuses, strict=True) if status != "new" for key in own.options()}
         require_known_options([own for own in planned if not own.options() <= tried])

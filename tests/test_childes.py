@@ -140,6 +140,7 @@ def test_whole_transcripts_are_held_out_and_a_model_trains_on_the_rest(wuglab, t
         ("a.cha", chat("*MOT:\tcafé .").encode("cp1252"), "line 9: not valid utf-8"),
         ("a.cha", chat("*MOT:\tone", "two .").encode(), "line 10: starts with none"),
         ("a.cha", chat("*KID:\tme .").encode(), "No utterance is left (dropped_role 1)"),
+        ("a.cha", 2 * chat("*MOT:\tone .").encode(), "line 14: a second transcript"),
         ("a.zip", b"<html>", "not a zip file"),
         ("a.csv", TABLE.replace("400", "old").encode(), "line 3: target_child_age is 'old'"),
     ],
@@ -166,3 +167,21 @@ def test_real_tables(wuglab, data):
     dropped = sum(count for name, count in counts.items() if name.startswith("dropped_"))
     assert counts["utterances_read"] == 2155 + 1628 == counts["utterances_kept"] + dropped
     assert counts["dropped_role"] == 128
+
+
+def test_a_mark_without_a_space_is_kept():
+    assert [utterance(line).mark for line in ("look at that!", 'is it "big"?', "so [?]")] == ["!", "?", "."]
+
+
+def test_overlapping_tables_give_each_utterance_once(wuglab, tmp_path):
+    (tmp_path / "all.csv").write_text(TABLE)
+    (tmp_path / "some.csv").write_text("".join(TABLE.splitlines(keepends=True)[:3]))
+    counts = wuglab("childes", "--input", tmp_path / "all.csv", tmp_path / "some.csv")["counts"]
+    assert (counts["utterances_kept"], counts["dropped_duplicate"], counts["transcripts_kept"]) == (4, 2, 3)
+
+
+def test_months_are_not_taken_for_days(wuglab, refusal, tmp_path):
+    (tmp_path / "a.csv").write_text(TABLE.replace("900", "24").replace("400", "12"))
+    assert "days or months" in refusal("childes", "--input", tmp_path / "a.csv")
+    wuglab("childes", "--input", tmp_path / "a.csv", "--age_unit", "months")
+    assert rows(tmp_path / "out")["age_days"] == [365.25, 730.5, 730.5, None]

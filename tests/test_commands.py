@@ -55,6 +55,7 @@ def test_flags_override_a_recipe_which_overrides_its_parent(wuglab, corpus, tmp_
         (b"a\nb\n", ["minimal-pairs", "--suite", "input"], "never guessed"),
         (b"learning_rat: 1\n", ["lm", "--config", "input"], "unknown key 'learning_rat'. Did you mean learning_rate?"),
         (b"max_steps: many\n", ["lm", "--config", "input"], "input, key 'max_steps'"),
+        (b"seed: 1\nseed: 2\n", ["lm", "--config", "input"], "line 2: not valid YAML (the key seed is repeated)"),
         (b"a: [\n", ["lm", "--config", "input"], "not valid YAML"),
         (b"", ["lm", "--config", "absent"], "The recipes are aochildes, babyberta"),
         (b"ok\n" * 9000 + b"caf\xe9\n", ["lm", "--train_file", "input"], "input, line 9001: not valid utf-8"),

@@ -74,3 +74,12 @@ def test_other_items_are_refused(refusal, saved_run):
     assert "needs two" in refusal("compare", "--runs", first)
     (reworded / "results.json").write_text('{"format": 99}')
     assert "later wuglab" in refusal("compare", "--runs", first, reworded)
+
+
+def test_many_small_sets_keep_their_variance(wuglab, saved_run):
+    runs = [saved_run(name, own, set=lambda n: f"s{n // 2}") for name, own in (("x", FIRST[:120]), ("y", SECOND[:120]))]
+    row = wuglab("compare", "--runs", *runs)["scores"][0]
+    error = np.sqrt((SECOND.astype(float) - FIRST)[:120].reshape(60, 2).var(1, ddof=1).sum() / 2) / 60
+    assert row["high"] - row["low"] == pytest.approx(2 * 1.96 * error, rel=0.1)
+    runs = [saved_run(name, own, set=lambda n: f"s{n}") for name, own in (("u", FIRST[:9]), ("v", SECOND[:9]))]
+    assert wuglab("compare", "--runs", *runs, out="ones")["scores"][0]["p_bootstrap"] is None

@@ -85,3 +85,13 @@ def test_the_final_score_is_the_saved_models():
     curve = [(1, 0.5, {}), (2, 0.7, {}), (3, 0.1, {})]
     rows = over_seeds([run_with(curve, saved_step=1), run_with(curve, saved_step=2)], 0.9)
     assert [row["value"] for row in rows if row["final"]] == [0.6]
+
+
+def test_a_baseline_stays_with_its_own_suite(wuglab, saved, tmp_path):
+    (tmp_path / "pairs.txt").write_text("a b\nb a\n")
+    score_it = ["minimal-pairs", "--model_name_or_path", saved["masked"], "--max_pairs", 1]
+    wuglab(*score_it, "--sample", out="x")
+    wuglab(*score_it, "--suite", tmp_path / "pairs.txt", "--suite_format", "zorro", out="y")
+    wuglab("report", "--runs", tmp_path / "x", tmp_path / "y")
+    tables = [(tmp_path / f"out/tables/test-accuracy-pll-on-the-sets-of-{name}.md").read_text() for name in "xy"]
+    assert ["frequency baseline" in table for table in tables] == [True, False]

@@ -1,4 +1,5 @@
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -72,6 +73,8 @@ def test_changed_settings_or_data_are_refused(wuglab, refusal, sweep, tmp_path):
     assert wuglab(*command, "--seeds", 42, 1)["counts"]["finished_earlier"] == 1
     counts.write_text("word,total-frequency\nare,3\n")
     assert "content of frequency_file" in refusal(*command)
+    assert "no such file" in refusal(*command, "frequency_file=absent.csv", "--overwrite_output_dir")
+    assert (tmp_path / "out/runs/default/seed-1/results.json").exists()
     assert wuglab(*command, "--overwrite_output_dir")["counts"]["finished_earlier"] == 0
 
 
@@ -127,3 +130,10 @@ def test_every_recipe_plans_valid_runs(wuglab, recipe, capsys):
     with pytest.raises(FileNotFoundError):
         wuglab("sweep", "--config", recipe.stem, "--set", *(f"{name}=x" for name in names), "--dry_run")
     assert "seed 9" in capsys.readouterr().out
+
+
+def test_a_stage_does_not_outlive_the_run_that_it_started_from(wuglab, refusal, sweep, tmp_path):
+    command = sweep(stages={"score": BASELINE, "show": {"command": "report", "settings": {"runs": "${score}"}}})
+    assert wuglab(*command)["counts"]["failed"] == 0
+    shutil.rmtree(tmp_path / "out/runs/score/default/seed-42")
+    assert "which is gone" in refusal(*command)

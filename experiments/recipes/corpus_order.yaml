@@ -5,6 +5,8 @@ settings:
   config: babyberta
   train_file: ["${childes}", "${second}"]
   consecutive_masking: true  # Each sentence's copies are adjacent, so the run goes through the text once.
+  num_train_epochs: 1
+  max_steps: null
   probe_suite: ${zorro}
   probe_suite_format: zorro
   probe_methods: [holistic, pll]

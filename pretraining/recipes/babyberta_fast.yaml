@@ -29,3 +29,4 @@ adam_beta2: 0.98
 warmup_steps: 0.02
 weight_decay: 0.05
 logging_steps: 500
+probe_steps: 2000

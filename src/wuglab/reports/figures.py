@@ -72,7 +72,7 @@ def curve_grid(panels: Mapping[str, Sequence[Curve]], x_label: str, y_label: str
         axes = figure.add_subplot(grid[place])
         for curve in curves:
             _draw_curve(axes, curve)
-        axes.set_title(textwrap.fill(_printable(title), 36, max_lines=2, placeholder="…"), fontsize=9, y=1)
+        axes.set_title(textwrap.fill(_printable(title), 32, max_lines=2, placeholder="…"), fontsize=9, y=1)
         axes.xaxis.set_major_locator(MaxNLocator(4 if len(panels) > 1 else 8, integer=True, steps=[1, 2, 2.5, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         if y_range:

@@ -91,3 +91,14 @@ def number(value: float | None, metric: str, sign: str = "") -> str:
     if scale(metric) == 100:
         return f"{100 * value:{sign}.1f}"
     return f"{value:{sign},.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:{sign}.3f}"
+
+
+def bounded(value: float, metric: str) -> float:
+    """A t-interval over few seeds can reach beyond what a share can be."""
+    return min(1, max(-1 if metric.endswith("_difference") else 0, value)) if scale(metric) == 100 else value
+
+
+def interval(row: Score, sign: str = "") -> str:
+    if row["low"] is None:
+        return "–"
+    return " to ".join(number(bounded(row[key], row["metric"]), row["metric"], sign) for key in ("low", "high"))

@@ -109,8 +109,11 @@ def line_up(conditions: Sequence[Condition], methods: Sequence[str] | None) -> t
 def matched_methods(first: Sequence[Outcomes], second: Sequence[Outcomes]) -> list[tuple[Outcomes, Outcomes]]:
     """The methods that both have. A masked and a causal model have none in common, and each uses its only one."""
     pairs = [(one, other) for one in first for other in second if one.method == other.method]
-    if pairs or len(first) == len(second) == 1:
-        return pairs or [(first[0], second[0])]
+    models = [[own for own in side if own.method != BASELINE_METHOD] or side for side in (first, second)]
+    if all(one.method == BASELINE_METHOD for one, _ in pairs) and len(models[0]) == len(models[1]) == 1:
+        return [(models[0][0], models[1][0])]
+    if pairs:
+        return pairs
     own = [", ".join(str(outcome.method) for outcome in side) for side in (first, second)]
     raise InputError(
         f"{first[0].name} is scored by {own[0]}, and {second[0].name} by {own[1]}. Name one of each with --methods."

@@ -45,9 +45,12 @@ def compare(items: Items, first: Outcomes, second: Outcomes, settings: TestSetti
     units, sets = np.divmod(cells, size)
 
     resampled = _resampled_tallies(tallies, units, sets, size, settings.resamples, rng)
-    replicates = _with_mean(_gains(resampled))
     observed = _gains(np.stack([np.bincount(sets, own, size) for own in tallies.T], axis=1)[None])
-    replicates += after - before - _with_mean(observed)  # Pooling the seeds may have moved the centre.
+    # Resampling n units gives (n - 1) / n of their variance, which matters in a mean over many small sets.
+    drawn = np.bincount(sets) if len(np.unique(units)) == len(units) else np.full(size, len(np.unique(units)))
+    replicates = after - before + _with_mean((_gains(resampled) - observed) * np.sqrt(_ratio(drawn, drawn - 1)))
+    if (drawn == 1).any():
+        replicates[:, 0] = np.nan
     for values in by_seed:
         if len(values) > 1:  # Resampling so few seeds would understate their spread.
             error = values.std(0, ddof=1) / len(values) ** 0.5

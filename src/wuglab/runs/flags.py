@@ -38,6 +38,9 @@ class OutputArguments:
     output_dir: str | None = option(None, "A new or empty folder for the results.")
     seed: int = option(42, "Of whatever random numbers the command draws.")
 
+    def __post_init__(self) -> None:
+        require_at_least(0, self, "seed")
+
 
 @dataclass
 class ResultArguments(OutputArguments):

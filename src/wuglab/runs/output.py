@@ -43,14 +43,14 @@ class OutputFolder:
         )
         nearest = next(path for path in (self.path, *self.path.absolute().parents) if path.exists())
         require(nearest.is_dir(), f"{nearest}: is a file. Name a folder as --output_dir.")
+        earlier = self._earlier_manifest().get("identity", {}).get("command", command)
+        require(earlier == command, f"{self.path}: holds the output of `wuglab {earlier}`. Name another --output_dir.")
         resumable = ", --resume_from_checkpoint to go on" if CHECKPOINT in self.writes else ""
         require(
             self.overwrite or self.resume or not self._entries(),
             f"{self.path}: the output folder is not empty. Name another{resumable}, "
             "or add --overwrite_output_dir to replace what wuglab wrote there.",
         )
-        earlier = self._earlier_manifest().get("identity", {}).get("command", command)
-        require(earlier == command, f"{self.path}: holds the output of `wuglab {earlier}`. Name another --output_dir.")
         ours = self._earlier_files()
         for entry in self._entries():
             if entry not in ours and _listed_name(entry) in self.writes:

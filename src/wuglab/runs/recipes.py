@@ -13,6 +13,18 @@ from wuglab.scripts import find_scripts
 UNSET = ("", "~", "null")
 
 
+class TextLoader(yaml.BaseLoader):
+    """Leaves values as text, and refuses a repeated key, whose first value PyYAML would drop."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping, seen = super().construct_mapping(node, deep), set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value} is repeated", problem_mark=key.start_mark)
+            seen.add(key.value)
+        return mapping
+
+
 def find_recipe(name: str, beside: Path) -> Path:
     """A path, or the name of a recipe in `beside` or among those that ship."""
     if Path(name).is_file():
@@ -29,7 +41,7 @@ def read_recipe(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
     """The settings, over those of the recipe named by `extends`. Values stay text, to be converted as flags are."""
     require(path.resolve() not in children, f"{path}: extends itself. Give it another name than its parent.")
     try:
-        settings = yaml.load("".join(line for _, line in read_lines(path)), yaml.BaseLoader) or {}
+        settings = yaml.load("".join(line for _, line in read_lines(path)), TextLoader) or {}
     except yaml.YAMLError as error:
         line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
         cause = getattr(error, "problem", "a forbidden character")

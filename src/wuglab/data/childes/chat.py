@@ -1,5 +1,6 @@
 """CHAT transcripts (MacWhinney, 2000), parsed by pylangacq."""
 
+import logging
 import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -10,9 +11,13 @@ from pylangacq import CHAT
 from wuglab.data.childes.speech import NOT_UNDERSTOOD, Transcript, Utterance, plain_words
 from wuglab.errors import InputError, first_line, require
 
+logger = logging.getLogger(__name__)
+
 DAYS_A_YEAR = 365.25
 UNKNOWN_ROLE = "Unidentified"
 OTHER_LANGUAGE = re.compile(r"\[- (\w+)\]")
+ATTACHED_MARK = re.compile(r"""([?!])["”\s]*(?:\x15.*)?$""")
+STATED_AGE = re.compile(r"^@ID:(?:[^|\n]*\|){3}([^|\n]+)\|(?:[^|\n]*\|){3}Target_Child|^@Age of", re.MULTILINE)
 COMMENT = re.compile(r"\[[^]]*\]")
 
 
@@ -28,6 +33,8 @@ def read_chat(lines: Iterable[tuple[int, str]], name: str, place: str) -> Transc
     require(roles, f"{place}: has no @Participants header, so it is no CHAT transcript. Add one, or leave it out.")
     children = [speaker for speaker in header.participants if speaker.role.casefold() == "target_child"]
     child = next((child for child in children if child.age), next(iter(children), None))
+    if not (child and child.age) and STATED_AGE.search(text):
+        logger.warning("%s: the child's age counts as unknown. Write it in the @ID line as 2;03.15.", place)
     language = next(iter(header.languages), None)
     spoken = (line for line in chat.utterances() if line.participant)
     return Transcript(
@@ -43,11 +50,14 @@ def read_chat(lines: Iterable[tuple[int, str]], name: str, place: str) -> Transc
 def _checked_text(lines: Iterable[tuple[int, str]], place: str) -> str:
     """pylangacq passes over a line that it cannot place, which would lose its words."""
     kept: list[str] = []
+    headers = 0
     for number, line in lines:
         if not line.strip():
             continue
         if line[0] not in "@*%\t " and kept:
             raise InputError(f"{place}, line {number}: starts with none of @, * and %. To continue a line, use a tab.")
+        if (headers := headers + line.startswith("@Participants")) > 1:
+            raise InputError(f"{place}, line {number}: a second transcript begins. Give each a file of its own.")
         if line[0] == "*" and ":" not in line:
             raise InputError(f"{place}, line {number}: no colon after the speaker's code. Write it as *MOT:.")
         if line[0] in "@*%" or kept:
@@ -62,7 +72,7 @@ def _days(age: Any) -> float:
 def _utterance(line: Any, roles: dict[str, str], language: str | None, order: int) -> Utterance:
     speaker = line.participant
     raw, tokens = line.tiers[speaker], [token.word for token in line.tokens]
-    terminator = tokens.pop() if tokens and not tokens[-1].strip('+/.?!"') else "."
+    terminator = tokens.pop() if tokens and not tokens[-1].strip('+/.?!"') else ""
     words, flaw = plain_words(" ".join(tokens)), None
     if "[" in raw or "]" in raw:
         if precode := OTHER_LANGUAGE.search(raw):
@@ -72,5 +82,6 @@ def _utterance(line: Any, roles: dict[str, str], language: str | None, order: in
         flaw = "malformed"
     elif NOT_UNDERSTOOD.search(raw):  # The tokens lack these marks.
         flaw, words = "unintelligible", " ".join(NOT_UNDERSTOOD.sub("", words).split())
+    terminator = terminator or "".join(ATTACHED_MARK.findall(raw))
     mark = "?" if "?" in terminator else "!" if "!" in terminator else "."
     return Utterance(words or "", mark, roles.get(speaker, UNKNOWN_ROLE), language, order, flaw)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import xxhash
 
 from wuglab.data.childes.chat import read_chat
-from wuglab.data.childes.database import read_database
+from wuglab.data.childes.database import AgeUnit, read_database
 from wuglab.data.childes.speech import Transcript
 from wuglab.data.files import content_digest, data_files, existing_file, format_suffix, set_names
 from wuglab.data.lines import numbered_lines, read_lines
@@ -31,13 +31,13 @@ class Source(NamedTuple):
     def place(self) -> str:
         return f"{self.path}/{self.member}" if self.member else str(self.path)
 
-    def read(self, encoding: str, days_per_unit: float) -> Iterator[Transcript]:
+    def read(self, encoding: str, age_unit: AgeUnit | None) -> Iterator[Transcript]:
         if self.member:
             content = self._unzipped()
             lines = numbered_lines(self.place, lambda: io.TextIOWrapper(io.BytesIO(content), encoding), encoding)
             yield read_chat(lines, self.name, self.place)
         elif is_table(self.path):
-            yield from read_database(self.path, encoding, days_per_unit)
+            yield from read_database(self.path, encoding, age_unit)
         else:
             yield read_chat(_bounded(read_lines(self.path, encoding), self.place), self.name, self.place)
 

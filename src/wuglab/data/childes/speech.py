@@ -31,6 +31,7 @@ class Transcript(NamedTuple):
     sex: str | None
     collection: str | None
     utterances: list[Utterance]
+    database_id: str | None = None
 
 
 def plain_words(text: str) -> str | None:

@@ -35,6 +35,7 @@ class Part(NamedTuple):
     rows: pa.RecordBatch
     counts: Counter[str]
     roles: set[str]  # Of all speakers, kept or not.
+    database_id: str | None
 
 
 def selected(transcript: Transcript, selection: Selection) -> Part:
@@ -43,7 +44,7 @@ def selected(transcript: Transcript, selection: Selection) -> Part:
     columns = [[f"{own.words} {own.mark}" for own in kept], [own.role for own in kept], [own.order for own in kept]]
     roles = {utterance.role for utterance in transcript.utterances}
     rows = pa.record_batch(columns, schema=WAITING)
-    return Part(transcript.name, transcript.corpus, transcript.age_days, rows, counts, roles)
+    return Part(transcript.name, transcript.corpus, transcript.age_days, rows, counts, roles, transcript.database_id)
 
 
 @dataclass
@@ -57,12 +58,16 @@ class AgeOrdered:
     """Youngest child first, then by name. Transcripts without an age come last."""
 
     def __init__(self, parts: Iterable[Part], scratch: Path, counts: Counter[str]) -> None:
-        self.scratch, self.roles = scratch, set[str]()
+        self.scratch, self.counts, self.roles = scratch, counts, set[str]()
+        first_names: dict[tuple[str, float | None], str] = {}  # Exports of childes-db may overlap.
         entries: dict[str, _Entry] = {}
         with pa.ipc.new_file(str(scratch), WAITING) as file:
             for number, part in enumerate(parts):
                 file.write_batch(part.rows)
-                entry = entries.setdefault(part.name, _Entry(part.corpus, part.age_days))
+                name = part.name
+                if part.database_id:
+                    name = first_names.setdefault((part.database_id, part.age_days), name)
+                entry = entries.setdefault(name, _Entry(part.corpus, part.age_days))
                 entry.batches += [number] * bool(len(part.rows))
                 counts.update(part.counts)
                 self.roles |= part.roles
@@ -94,7 +99,12 @@ class AgeOrdered:
             file = pa.ipc.open_file(source)
             for name in names:
                 entry = self.entries[name]
-                rows = pa.Table.from_batches(map(file.get_batch, entry.batches)).sort_by("order")
+                rows = pa.Table.from_batches(map(file.get_batch, entry.batches))
+                if len(entry.batches) > 1:
+                    distinct = rows.group_by(rows.column_names, use_threads=False).aggregate([])
+                    self.counts["dropped_duplicate"] += len(rows) - len(distinct)
+                    rows = distinct
+                rows = rows.sort_by("order")
                 constants = pa.scalar(entry.age_days, pa.float64()), entry.corpus, name
                 age, corpus, transcript = (pa.repeat(value, len(rows)) for value in constants)
                 yield pa.table([rows["text"], age, rows["role"], corpus, transcript], schema=SCHEMA)

@@ -14,6 +14,7 @@ from wuglab.options import option, require_at_least
 logger = logging.getLogger(__name__)
 
 CHILD_ROLES = ("Target_Child", "Child")
+VAGUE_ROLES = ("Participant", "Unidentified")
 
 
 def _folded(names: Sequence[str] | None) -> set[str]:
@@ -24,7 +25,7 @@ def _folded(names: Sequence[str] | None) -> set[str]:
 class Selection:
     """Selection and spelling"""
 
-    roles: list[str] | None = option(None, "Speakers to keep, such as Mother Father, or all. Unset: all but children.")
+    roles: list[str] | None = option(None, "Such as Mother Father, or all. Unset: all but Target_Child and Child.")
     exclude_roles: list[str] | None = option(None, "Speakers to drop as well, such as Investigator.")
     min_age_days: float | None = option(None, "Of the target child. Drops transcripts without an age.")
     max_age_days: float | None = option(None, "Of the target child. Drops transcripts without an age.")
@@ -52,10 +53,13 @@ class Selection:
                 kept.append(utterance._replace(words=self._spelled(utterance.words, counts)))
         return kept
 
-    def warn_of_absent_roles(self, present: Collection[str]) -> None:
+    def warn_of_roles(self, present: Collection[str]) -> None:
         for role in (*(self.roles or ()), *(self.exclude_roles or ())):
             if role.casefold() not in _folded([*present, "all"]):
                 logger.warning("No speaker has the role %s. The roles are %s.", role, ", ".join(sorted(present)))
+        for role in () if self.roles else VAGUE_ROLES:
+            if role in present and role.casefold() not in self._excluded:
+                logger.warning("Speakers with the role %s may be children. --exclude_roles drops them.", role)
 
     def _reason_against_all(self, transcript: Transcript) -> str | None:
         age, oldest = transcript.age_days, float("inf") if self.max_age_days is None else self.max_age_days

@@ -1,6 +1,6 @@
 """The output of `wuglab compare`."""
 
-from wuglab.reports.parts import Section, Study, Table, number
+from wuglab.reports.parts import Section, Study, Table, interval, number
 from wuglab.results.record import Score
 
 TESTS = {
@@ -29,6 +29,6 @@ def _cells(row: Score) -> list[str]:
         *(str(row[key] or "") for key in ("set", "first", "second", "method")),
         *(number(row[key], metric) for key in ("first_value", "second_value")),
         number(row["value"], metric, "+"),
-        "–" if row["low"] is None else " to ".join(number(row[key], metric, "+") for key in ("low", "high")),
+        interval(row, "+"),
         *("–" if row[test] is None else f"{row[test]:.2g}" if row[test] >= 1e-4 else "<0.0001" for test in TESTS),
     ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wuglab.errors import require
 from wuglab.reports.figures import Curve, curve_grid
-from wuglab.reports.parts import Plot, Section, Study, Table, number, scale, with_unit
+from wuglab.reports.parts import Entry, Plot, Section, Study, Table, bounded, interval, number, scale, with_unit
 from wuglab.results.items import BASELINE_METHOD
 from wuglab.results.record import ALL, Score
 
@@ -24,10 +24,12 @@ class Measure(NamedTuple):
     split: str
     metric: str
     method: str | None
+    suite: str = ""  # Named after its first run, when runs were scored on different sets.
 
     @property
     def title(self) -> str:
-        return f"{self.split.capitalize()} {self.metric.replace('_', ' ')}" + (f", {self.method}" * bool(self.method))
+        details = filter(None, (self.method, self.suite and f"on the sets of {self.suite}"))
+        return ", ".join([f"{self.split.capitalize()} {self.metric.replace('_', ' ')}", *details])
 
 
 @dataclass
@@ -84,23 +86,40 @@ def _measures(study: Study) -> dict[Measure, list[Series]]:
     found: dict[Measure, dict[str, Series]] = {}
     entries = study.apart_from(*OWN_SECTIONS)
     mixed = {row.get("method") for entry in entries for row in entry.scores} >= set(LIKELIHOODS)
+    objectives = [entry.condition.runs[0].settings.get("objective") for entry in entries]
+    suites = _suite_names(entries)
     for style, entry in enumerate(entries):
         for row in entry.scores:
             if row["metric"] != "grad_norm":
                 name, method = entry.name, row.get("method")
                 if mixed and method in LIKELIHOODS and row["metric"] == "accuracy":
                     name, method = f"{name} ({method})", " or ".join(LIKELIHOODS)
-                series = found.setdefault(Measure(row["split"], row["metric"], method), {})
+                elif row["metric"] in ("loss", "perplexity") and {"masked", "causal"} <= set(objectives):
+                    method = objectives[style]
+                suite = suites.get((entry.name, row["split"], row["metric"]), "")
+                series = found.setdefault(Measure(row["split"], row["metric"], method, suite), {})
                 own = series.setdefault(name, Series(name, style))
                 own.sets.setdefault((row.get("level", ""), row["set"]), []).append(row)
     measures = {measure: list(series.values()) for measure, series in found.items()}
     for baseline in [measure for measure in measures if measure.method == BASELINE_METHOD]:
-        peers = [measure for measure in measures if measure[:2] == baseline[:2] and measure != baseline]
+        peers = [measure for measure in measures if measure._replace(method=baseline.method) == baseline != measure]
         if peers:
             distinct = _distinct_baselines(measures.pop(baseline))
             for peer in peers:
                 measures[peer] += distinct
     return dict(sorted(measures.items(), key=lambda item: {"test": 0, "validation": 1}.get(item[0].split, 2)))
+
+
+def _suite_names(entries: list[Entry]) -> dict[tuple[str, str, str], str]:
+    """By entry, split and metric. Means over different sets must not share a table or a baseline."""
+    sets: dict[tuple[str, str, str], set[str]] = {}
+    for entry in entries:
+        for row in entry.scores:
+            sets.setdefault((entry.name, row["split"], row["metric"]), set()).add(row["set"])
+    firsts: dict[tuple[str, ...], dict[frozenset[str], str]] = {}
+    for key, own in sets.items():
+        firsts.setdefault(key[1:], {}).setdefault(frozenset(own), key[0])
+    return {key: firsts[key[1:]][frozenset(own)] for key, own in sets.items() if len(firsts[key[1:]]) > 1}
 
 
 def _distinct_baselines(series: list[Series]) -> list[Series]:
@@ -122,23 +141,20 @@ def _overall_table(measure: Measure, series: list[Series], note: str) -> Table:
         [
             name,
             *(number(row[key], measure.metric) for key in ("value", "std")),
-            _interval(row),
+            interval(row),
             str(row["seeds"] or "–"),
+            f"{row['n']:,}",
         ]
         for name, row in finals
     ]
-    header = ["run", with_unit(measure.metric), "std", "interval", "seeds"]
+    header = ["run", with_unit(measure.metric), "std", "interval", "seeds", "n"]
     return Table(measure.title, header, rows, note, [{"run": name, **row} for name, row in finals])
-
-
-def _interval(row: Score) -> str:
-    return "–" if row["low"] is None else " to ".join(number(row[key], row["metric"]) for key in ("low", "high"))
 
 
 def _cell(row: Score | None) -> str:
     if row is None:
         return "–"
-    return number(row["value"], row["metric"]) + ("" if row["low"] is None else f" ({_interval(row)})")
+    return number(row["value"], row["metric"]) + ("" if row["low"] is None else f" ({interval(row)})")
 
 
 def _x_axis(study: Study, series: list[Series]) -> str:
@@ -158,7 +174,5 @@ def _curves(series: list[Series], key: SetKey, axis: str) -> Iterator[Curve]:
 
 
 def _scaled(row: Score) -> Iterator[float | None]:
-    """A t-interval over few seeds can reach beyond what a share can be."""
-    factor = scale(row["metric"])
     for value in (row["value"], row["low"], row["high"]):
-        yield value if value is None or factor == 1 else factor * min(1, max(0, value))
+        yield None if value is None else scale(row["metric"]) * bounded(value, row["metric"])

@@ -1,5 +1,6 @@
 """Mistakes that can be found before a sweep's first run."""
 
+import logging
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -7,8 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from wuglab.errors import InputError, did_you_mean, require
+from wuglab.results.record import RESULTS
 from wuglab.runs.output import MANIFEST
-from wuglab.runs.sweep.plan import PlannedRun
+from wuglab.runs.sweep.plan import RUNS, PlannedRun
+from wuglab.runs.sweep.state import RunFiles
+
+logger = logging.getLogger(__name__)
 
 
 def require_known_options(runs: Sequence[PlannedRun]) -> None:
@@ -25,6 +30,22 @@ def _options(command: str) -> set[str]:
     """Asked of the command itself, in a process of its own, so that the sweep needs no torch."""
     text = subprocess.check_output([sys.executable, "-m", "wuglab", command, "--help"], text=True)
     return {line.split()[0].removeprefix("--") for line in text.splitlines() if line.startswith("  --")}
+
+
+def check_inputs(runs: Sequence[RunFiles], overwrites: bool) -> None:
+    """A run with a missing input fails by itself, but a mistyped command must not cost the earlier runs."""
+    for absent in dict.fromkeys(name for run in runs for name in run.absent_inputs()):
+        require(not overwrites, f"{absent}: no such file or folder. Check the path.")
+        logger.warning("%s: no such file or folder, so its runs will fail.", absent)
+
+
+def warn_of_runs_left_out(root: Path, runs: Sequence[PlannedRun]) -> None:
+    finished = {path.parent for depth in ("*", "*/*") for path in (root / RUNS).glob(f"{depth}/seed-*/{RESULTS}")}
+    if others := sorted(finished - {run.folder for run in runs}):
+        advice = "To add seeds or values, list the earlier ones too."
+        logger.warning(
+            "%d finished run(s), such as %s, are left out of the summary. %s", len(others), others[0], advice
+        )
 
 
 def require_own_folder(folder: Path, allowed: Sequence[str]) -> None:

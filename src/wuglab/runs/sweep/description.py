@@ -7,6 +7,7 @@ import yaml
 
 from wuglab.errors import InputError, require
 from wuglab.options import option
+from wuglab.runs.recipes import TextLoader
 from wuglab.runs.sweep.plan import Settings, Stage, read_stage
 
 
@@ -44,6 +45,6 @@ class SweepDescription:
 
 def _parsed(text: str, name: str) -> Any:
     try:
-        return yaml.load(text, yaml.BaseLoader)
+        return yaml.load(text, TextLoader)
     except yaml.YAMLError as error:
         raise InputError(f"{name}: not valid YAML ({getattr(error, 'problem', 'a forbidden character')}).") from error

@@ -9,12 +9,13 @@ import yaml
 
 from wuglab.data.cache import digest
 from wuglab.data.files import content_digest
+from wuglab.data.hub import HUB_ID
 from wuglab.errors import InputError
 from wuglab.results.files import open_atomically
 from wuglab.results.record import RESULTS
 from wuglab.runs.output import CHECKPOINT, MANIFEST
-from wuglab.runs.run import names_input
-from wuglab.runs.sweep.plan import PlannedRun
+from wuglab.runs.run import INPUT_NAMES, names_input
+from wuglab.runs.sweep.plan import RUNS, PlannedRun
 
 FORMAT = 1
 
@@ -36,6 +37,8 @@ class RunFiles:
         """Else one mean could cover runs with different settings or data."""
         if self.status() == "new":
             return
+        if (parent := self.run.after) and not (parent.folder / RESULTS).exists():
+            raise InputError(f"{self.run.folder}: started from {parent.folder}, which is gone. Delete this folder too.")
         was = self.recipe.read_text(encoding="utf-8") if self.recipe.exists() else ""
         before, now = (set(text.splitlines()) for text in (was, self._recipe_text()))
         # The sweep's folder may have been moved or spelled otherwise, and an earlier stage's output with it.
@@ -62,15 +65,28 @@ class RunFiles:
         lines = self.log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
         return lines[-1].removeprefix("error: ") if lines else "no output"
 
+    def absent_inputs(self) -> list[str]:
+        """A model or a suite that is not there may be on the Hub."""
+        return [
+            f"{key} {path}"
+            for key in self.run.settings
+            for path in self._inputs(key)
+            if not path.exists() and (key.endswith(("_file", *INPUT_NAMES)) or not HUB_ID.fullmatch(str(path)))
+        ]
+
+    def _inputs(self, key: str) -> list[Path]:
+        """Apart from an earlier stage's output."""
+        value = self.run.settings.get(key) if names_input(key) and key != "run_name" else None
+        paths = map(Path, value if isinstance(value, list) else [value] if value else [])
+        return [path.expanduser() for path in paths if not path.is_relative_to(self.root / RUNS)]
+
     def _recipe_text(self) -> str:
         settings = self.run.settings | {"seed": str(self.run.seed)}
         lines = [f"# Format {FORMAT}. A run of `wuglab {self.run.command}`."]
         for key, value in sorted(settings.items()):
             entry = yaml.safe_dump({key: value}, default_flow_style=True, allow_unicode=True, width=2**30)
             lines.append(entry.strip()[1:-1])  # Without the braces, and on one line.
-            paths = map(Path, value if isinstance(value, list) else [value]) if names_input(key) else ()
-            outside = [path.expanduser() for path in paths if not path.is_relative_to(self.root)]
-            if contents := [_content(path) for path in outside if path.exists()]:
+            if contents := [_content(path, self.root.resolve()) for path in self._inputs(key) if path.exists()]:
                 lines.append(f"# The content of {key}: {digest(contents)}")
         return "\n".join([*lines, ""])
 
@@ -80,8 +96,12 @@ def _from(start: str, line: str) -> str:
 
 
 @cache
-def _content(path: Path) -> list[str]:
+def _file_digest(path: Path, version: tuple[int, int]) -> str:
+    return content_digest(path)
+
+
+def _content(path: Path, sweep: Path) -> list[str]:
     if not path.is_dir():
-        return [content_digest(path)] if path.is_file() else []
+        return [_file_digest(path, (path.stat().st_mtime_ns, path.stat().st_size))] if path.is_file() else []
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "checkpoint-")))
-    return [part for entry in entries for part in _content(entry)]
+    return [part for entry in entries if entry.resolve() != sweep for part in _content(entry, sweep)]
