@@ -1,8 +1,8 @@
 """Time the real scripts beside their baselines, and exit with status 1 if a target is missed.
 
-    python benchmarks/run_benchmarks.py DATA [training] [pll] [corpus] [long]
+    python benchmarks/run_benchmarks.py DATA [training] [pll] [corpus] [long] [childes]
 
-DATA holds childes/childes_age_ordered.txt and zorro/zorro/. Run nothing else meanwhile.
+DATA holds childes/childes_age_ordered.txt, childes/chat_samples/ and zorro/zorro/. Run nothing else meanwhile.
 """
 
 import argparse
@@ -138,8 +138,27 @@ def corpus(args: argparse.Namespace, work: Path, report: Report) -> None:
     report.figure("memory at ten times the corpus", peaks[1] / peaks[0], at_most=1.3)
 
 
+def childes(args: argparse.Namespace, work: Path, report: Report) -> None:
+    samples, peaks = sorted((args.data / "childes/chat_samples").rglob("*.cha")), []
+    for copies in (1, 10, 100):
+        folder = work / str(copies)
+        folder.mkdir()
+        for number, path in enumerate(samples * copies):  # The comment keeps a copy from being dropped as one.
+            (folder / f"{number}.cha").write_bytes(path.read_bytes() + f"@Comment:\t{number}\n".encode())
+        ours, stock = race(
+            ([ROOT / "corpora/run_childes.py", "--input", folder, "--output_dir", f"{folder}-out"], 2.0),
+            ([ROOT / "benchmarks/stock_childes.py", folder, f"{folder}.parquet"], 2.0),
+        )
+        peaks.append(ours.peak_megabytes)
+        for name, run in (("wuglab", ours), ("a pylangacq loop", stock)):
+            report.figure(f"{len(samples) * copies} files, {name}: s", run.seconds)
+            report.figure(f"{len(samples) * copies} files, {name}: peak MB of a process", run.peak_megabytes)
+    report.figure("speed-up on the largest", stock.seconds / ours.seconds, at_least=2)
+    report.figure("memory at ten times the files", peaks[2] / peaks[1], at_most=1.3)
+
+
 def main() -> None:
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (training, pll, long, corpus)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (training, pll, long, corpus, childes)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(benchmarks)}; all by default")
