@@ -185,3 +185,14 @@ def test_months_are_not_taken_for_days(wuglab, refusal, tmp_path):
     assert "days or months" in refusal("childes", "--input", tmp_path / "a.csv")
     wuglab("childes", "--input", tmp_path / "a.csv", "--age_unit", "months")
     assert rows(tmp_path / "out")["age_days"] == [365.25, 730.5, 730.5, None]
+
+
+def test_several_workers_give_what_one_does(wuglab, refusal, tmp_path):
+    (tmp_path / "many").mkdir()
+    for number in range(200):
+        (tmp_path / f"many/{number}.cha").write_text(chat(f"*MOT:\tline {number} .", age=f"{number % 5};01."))
+    command = ["childes", "--input", tmp_path / "many", "--num_threads"]
+    assert wuglab(*command, 2)["counts"] == wuglab(*command, 1, out="one")["counts"]
+    assert rows(tmp_path / "out") == rows(tmp_path / "one")
+    (tmp_path / "many/7.cha").write_text("prose\n")
+    assert "7.cha: has no @Participants" in refusal(*command, 2, out="bad")
