@@ -1,5 +1,5 @@
 # BabyBERTa's data and its rule of no unmasking, with a model and an optimiser that learn many times faster.
-# Sized for about half an hour on two cores and 5M words. docs/performance.md says how it was chosen.
+# Sized for 5M words and under 45 minutes on two recent cores. docs/performance.md says how it was chosen.
 tokenizer_type: bpe
 vocab_size: 8192
 lowercase: true
