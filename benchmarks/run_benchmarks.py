@@ -57,7 +57,8 @@ def training(args: argparse.Namespace, work: Path, report: Report) -> None:
     corpus, rows = args.data / CHILDES, work / "rows.json"
     measure(*babyberta(corpus, 1, work))  # Tokenising is timed apart, and the baseline gets its rows ready-made too.
     write_rows(corpus, work / "model", args.steps, rows)
-    stock = [ROOT / "benchmarks/stock_training.py", work / "model", rows]
+    template = (work / "model").rename(work / "template")  # The timed run would overwrite it under the baselines.
+    stock = [ROOT / "benchmarks/stock_training.py", template, rows]
     commands = {
         "wuglab": (babyberta(corpus, args.steps, work), 2.0),
         "stock": ([*stock, work / "stock", "sequential"], 4.0),
