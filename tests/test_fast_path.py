@@ -17,6 +17,24 @@ def masked_batch(tokenizer, texts):
     return Masker(MaskingRule(mlm_probability=0.3), tokenizer, 0)(rows)
 
 
+def assert_as_stock(model, batch, stock, expected):
+    logits, chosen = ChosenLogits(model), batch["labels"] != -100
+    loss = cross_entropy(logits(batch["input_ids"], batch["attention_mask"], chosen), batch["labels"][chosen])
+    loss.backward()
+
+    assert logits.fast
+    torch.testing.assert_close(loss, expected)
+    gradients = [{name: weight.grad for name, weight in own.named_parameters()} for own in (model, stock)]
+    torch.testing.assert_close(*gradients, atol=2e-5, rtol=1e-3)
+
+
+@pytest.fixture(params=["fused attention", "attention for short lines", "attention with dropout"])
+def rate(request, monkeypatch):
+    if request.param == "fused attention":
+        monkeypatch.setattr("wuglab.engine.packing.SHORT_LINE", 0)
+    return 1e-12 if request.param == "attention with dropout" else 0.0
+
+
 @pytest.fixture(params=[False, True], ids=["default products", "oneDNN products"])
 def products(request, monkeypatch):
     if request.param and not torch.backends.mkldnn.is_available():
@@ -28,7 +46,6 @@ def products(request, monkeypatch):
 @pytest.mark.usefixtures("products")
 @pytest.mark.parametrize("model_type", MASKED)
 @pytest.mark.parametrize("texts", [CORPUS[:7], CORPUS[:1] * 3], ids=["ragged", "even"])
-@pytest.mark.parametrize("rate", [0.0, 1e-12], ids=["fused attention", "attention with dropout"])
 def test_loss_and_gradients_equal_the_stock_models(tokenizer, model_type, texts, rate):
     rates = dict.fromkeys(["hidden_dropout_prob", "dropout"], 0.0)
     rates |= dict.fromkeys(["attention_probs_dropout_prob", "attention_dropout"], rate)
@@ -37,18 +54,10 @@ def test_loss_and_gradients_equal_the_stock_models(tokenizer, model_type, texts,
     expected = stock(**batch).loss
     expected.backward()
 
-    logits, chosen = ChosenLogits(model), batch["labels"] != -100
-    loss = cross_entropy(logits(batch["input_ids"], batch["attention_mask"], chosen), batch["labels"][chosen])
-    loss.backward()
-
-    assert logits.fast
-    torch.testing.assert_close(loss, expected)
-    gradients = [{name: weight.grad for name, weight in own.named_parameters()} for own in (model, stock)]
-    torch.testing.assert_close(*gradients, atol=2e-5, rtol=1e-3)
+    assert_as_stock(model, batch, stock, expected)
 
 
 @pytest.mark.parametrize("model_type", [*CAUSAL_ONLY, "bert", "camembert", "electra", "roberta", "xlm-roberta"])
-@pytest.mark.parametrize("rate", [0.0, 1e-12], ids=["fused attention", "attention with dropout"])
 def test_causal_loss_and_gradients_equal_the_stock_models(tokenizer, model_type, rate):
     rates = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": rate, "attention_dropout": rate}
     stock = tiny_model(model_type, tokenizer, is_decoder=True, **rates).train()
@@ -57,15 +66,7 @@ def test_causal_loss_and_gradients_equal_the_stock_models(tokenizer, model_type,
     expected.backward()
 
     rows = [Row(ids, 0, 0, 0) for ids in tokenizer(CORPUS[:9], add_special_tokens=False).input_ids]
-    logits, batch = ChosenLogits(model), NextTokens(tokenizer)(rows)
-    chosen = batch["labels"] != -100
-    loss = cross_entropy(logits(batch["input_ids"], batch["attention_mask"], chosen), batch["labels"][chosen])
-    loss.backward()
-
-    assert logits.fast
-    torch.testing.assert_close(loss, expected)
-    gradients = [{name: weight.grad for name, weight in own.named_parameters()} for own in (model, stock)]
-    torch.testing.assert_close(*gradients, atol=2e-5, rtol=1e-3)
+    assert_as_stock(model, NextTokens(tokenizer)(rows), stock, expected)
 
 
 @pytest.mark.parametrize("model_type", MASKED)
