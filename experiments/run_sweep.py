@@ -3,7 +3,8 @@
     wuglab sweep --config unmasking --set childes=corpus.txt zorro=zorro/ --output_dir OUT
     wuglab sweep --command lm --settings '{config: demo}' --grid '{hidden_size: [48, 96]}' --seeds 0 1 --output_dir OUT
 
-Repeat the command to go on: finished runs are skipped, and the others resume.
+Any other flag is passed on to the first stage's runs. Repeat the command to go on:
+finished runs are skipped, and the others resume.
 """
 
 import logging
@@ -17,6 +18,7 @@ from tabulate import tabulate
 
 from wuglab.errors import InputError, require
 from wuglab.options import option, require_at_least, require_confidence
+from wuglab.reports.transfer import TRANSFER_COMMANDS, is_transfer_score, sweep_summary
 from wuglab.results.files import write_json
 from wuglab.results.folders import SWEEP, SWEEP_FORMAT, sweep_conditions
 from wuglab.results.record import ALL, Score
@@ -29,7 +31,7 @@ from wuglab.runs.resources import process_count
 from wuglab.runs.run import Run, start_run
 from wuglab.runs.sweep.checks import check_inputs, require_known_options, require_own_folder, warn_of_runs_left_out
 from wuglab.runs.sweep.description import SweepDescription
-from wuglab.runs.sweep.plan import RUNS, plan_runs
+from wuglab.runs.sweep.plan import DEFAULT_SETTING, RUNS, plan_runs
 from wuglab.runs.sweep.queue import Queue
 from wuglab.runs.sweep.state import RunFiles
 
@@ -73,14 +75,22 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
     queue = Queue(slots, threads=max(1, run.settings["num_threads"] // len(slots)))
     queue.work_through(to_do)
 
+    summed_up, transfer = [], dict[str, dict[str, list[Score]]]()
     for condition in sweep_conditions(run.output_dir):
         names = {"stage": condition.stage, "setting": condition.name}
-        run.results.scores += [names | row for row in over_seeds(condition.runs, args.confidence)]
+        rows = [names | row for row in over_seeds(condition.runs, args.confidence)]
+        run.results.scores += rows
+        if rows and condition.runs[0].command in TRANSFER_COMMANDS and any(map(is_transfer_score, rows)):
+            name = condition.runs[0].model if condition.name == DEFAULT_SETTING else condition.name
+            transfer.setdefault(str(condition.stage), {})[str(name)] = rows
+        else:
+            summed_up += rows
     columns = dict.fromkeys(key for row in run.results.scores for key in row)
     write_csv(run.output_dir / SUMMARY, list(columns), run.results.scores)
     run.results.counts.update(runs=len(runs), finished_earlier=len(runs) - len(to_do), failed=len(queue.failures))
     failures = [f"Failed: {planned.label}: {cause}" for planned, cause in queue.failures.items()]
-    run.summary = "\n\n".join(filter(None, [table(run.results.scores, args.confidence), "\n".join(failures)]))
+    tables = [table(summed_up, args.confidence), *(sweep_summary(*stage) for stage in transfer.items())]
+    run.summary = "\n\n".join(filter(None, [*tables, "\n".join(failures)]))
 
 
 def table(scores: list[Score], confidence: float) -> str:
@@ -92,7 +102,7 @@ def table(scores: list[Score], confidence: float) -> str:
 
 
 def main() -> None:
-    description, args = parse_arguments(__doc__, SweepDescription, SweepArguments)
+    description, args, overrides = parse_arguments(__doc__, SweepDescription, SweepArguments, passes_on=True)
 
     with reporting_errors():
         if args.debug:
@@ -100,7 +110,11 @@ def main() -> None:
         root = Path(args.output_dir).expanduser()
         require_own_folder(root, allowed=[DEBUG, LOCK])
         planned = plan_runs(
-            description.read_stages(), description.seeds or [42], description.assignments(), root, args.debug
+            description.read_stages(),
+            description.seeds or [42],
+            description.assignments() | overrides,
+            root,
+            args.debug,
         )
         runs = [RunFiles(own, root) for own in planned]
         statuses = ["new" if args.overwrite_output_dir else own.status() for own in runs]

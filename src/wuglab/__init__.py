@@ -7,12 +7,22 @@ from wuglab.errors import InputError
 
 if TYPE_CHECKING:
     from wuglab.methods.grammar.scorer import Scorer
+    from wuglab.methods.tasks.span_f1 import SpanF1
+    from wuglab.methods.tasks.tagger import Tagger
+    from wuglab.methods.tasks.wic import WordInContext
 
-__all__ = ["InputError", "Scorer"]
+__all__ = ["InputError", "Scorer", "SpanF1", "Tagger", "WordInContext"]
+
+_MODULES = {
+    "Scorer": "grammar.scorer",
+    "SpanF1": "tasks.span_f1",
+    "Tagger": "tasks.tagger",
+    "WordInContext": "tasks.wic",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Importing torch takes seconds, which `wuglab --help` and input checks should not pay.
-    if name == "Scorer":
-        return import_module("wuglab.methods.grammar.scorer").Scorer
+    if name in _MODULES:
+        return getattr(import_module(f"wuglab.methods.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'wuglab' has no attribute {name!r}")

@@ -8,15 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from wuglab.data.cache import digest
-from wuglab.data.files import content_digest, data_files, existing_file
+from wuglab.data.files import SPLIT_NAMES, content_digest, data_files, existing_file
 from wuglab.data.hub import loading
 from wuglab.data.lines import read_filled_lines
 from wuglab.data.tables import TABLE_SUFFIXES, Row, is_table, read_table
 from wuglab.errors import require
 
-SPLIT_NAMES = {"train": "train", "test": "test"} | dict.fromkeys(
-    ("validation", "valid", "val", "dev", "eval"), "validation"
-)
 CORPUS_SUFFIXES = (".txt", *(f".{name}" for name in SPLIT_NAMES), *TABLE_SUFFIXES)
 
 Passage = tuple[str, str | None]  # A text, and the group (transcript, page) that it must stay with.

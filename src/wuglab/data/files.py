@@ -14,6 +14,10 @@ logger = logging.getLogger(__name__)
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 NOT_DATA = ("readme", "license", "licence")
+SPLITS = ("train", "validation", "test")
+SPLIT_NAMES = {"train": "train", "test": "test", "testb": "test"} | dict.fromkeys(
+    ("validation", "valid", "val", "dev", "eval", "testa"), "validation"
+)
 
 
 def existing_file(name: str | Path) -> Path:
@@ -23,18 +27,18 @@ def existing_file(name: str | Path) -> Path:
     return path
 
 
-def _uncompressed(path: Path) -> Path:
+def uncompressed(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
 
 
 def format_suffix(path: Path) -> str:
     """`.jsonl` for `pairs.JSONL.gz`."""
-    return _uncompressed(path).suffix.lower()
+    return uncompressed(path).suffix.lower()
 
 
 def set_names(paths: Sequence[Path]) -> list[str]:
     """Each file's name without suffixes, after its folder's name where two are equal."""
-    stems = [_uncompressed(path).stem for path in paths]
+    stems = [uncompressed(path).stem for path in paths]
     uses = Counter(stems)
     names = [
         stem if uses[stem] == 1 else f"{path.absolute().parent.name}/{stem}"
@@ -47,16 +51,20 @@ def set_names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
+def visible_files(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not path.name.lower().startswith(NOT_DATA)
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
 def data_files(folder: Path, suffixes: Collection[str], prefer_data_folder: bool = True) -> list[Path]:
     """The files of the given formats in a folder and below. Publishers keep other tables beside a `data` folder."""
     root = folder / "data" if prefer_data_folder and (folder / "data").is_dir() else folder
-    visible = [
-        path
-        for path in sorted(root.rglob("*"))
-        if path.is_file()
-        and not path.name.lower().startswith(NOT_DATA)
-        and not any(part.startswith(".") for part in path.relative_to(root).parts)
-    ]
+    visible = visible_files(root)
     files = [path for path in visible if format_suffix(path) in suffixes]
     require(files, f"{root}: holds no {', '.join(suffixes)} file. Check the folder and the format.")
     if others := [path.name for path in visible if format_suffix(path) not in suffixes]:

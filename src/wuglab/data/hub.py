@@ -7,6 +7,7 @@ from pathlib import Path
 
 import huggingface_hub
 
+from wuglab.data.files import visible_files
 from wuglab.errors import InputError, first_line, require
 
 HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -35,3 +36,17 @@ def dataset_folder(name: str, revision: str | None, subfolders: Sequence[str] | 
             name, repo_type="dataset", revision=revision, allow_patterns=patterns
         )
     return Path(folder)
+
+
+def dataset_listing(name: str, revision: str | None) -> list[str]:
+    """The names of a Hub dataset's files. Offline, those that have been fetched before."""
+    if huggingface_hub.is_offline_mode():
+        folder = dataset_folder(name, revision)
+        return [path.relative_to(folder).as_posix() for path in visible_files(folder)]
+    with loading(name, "dataset"):
+        return huggingface_hub.list_repo_files(name, repo_type="dataset", revision=revision)
+
+
+def dataset_file(name: str, file: str, revision: str | None) -> Path:
+    with loading(name, "dataset"):
+        return Path(huggingface_hub.hf_hub_download(name, file, repo_type="dataset", revision=revision))

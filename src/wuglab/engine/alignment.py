@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 from transformers import PreTrainedTokenizerBase
@@ -53,7 +54,7 @@ def token_ids(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[
 
 
 def tokenize(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[Pieces]:
-    require(tokenizer.is_fast, f"{type(tokenizer).__name__} cannot map tokens to words. Use whole-sentence scores.")
+    require(tokenizer.is_fast, f"{type(tokenizer).__name__} cannot map tokens to words. Use a fast tokenizer.")
     return [Pieces(item.ids, item.offsets, item.word_ids) for item in _encode(tokenizer, texts, with_spans=True)]
 
 
@@ -82,3 +83,26 @@ def align(pieces: Pieces, words: Sequence[Span]) -> list[list[int]]:
     for position, (start, _) in enumerate(pieces.spans if words else ()):
         positions[min(bisect_right(ends, start), len(words) - 1)].append(position)
     return positions
+
+
+def space_pieces(tokenizer: PreTrainedTokenizerBase) -> set[int]:
+    """The ids of a word boundary that stands alone, as it does before most Chinese characters."""
+    return {tokenizer.backend_tokenizer.token_to_id(piece) for piece in "▁Ġ"} - {None}
+
+
+def tokenize_words(
+    tokenizer: PreTrainedTokenizerBase, sentences: Sequence[Sequence[str]], dropped: Collection[int] = ()
+) -> Iterator[tuple[list[int], list[list[int]]]]:
+    """The ids of each space-joined sentence without those `dropped`, and the positions of each of its words."""
+    for words, pieces in zip(sentences, tokenize(tokenizer, [" ".join(words) for words in sentences]), strict=True):
+        if dropped:
+            kept = [piece not in dropped for piece in pieces.ids]
+            pieces = Pieces._make(list(compress(values, kept)) for values in pieces)
+        ends = accumulate(len(word) + 1 for word in words)
+        yield pieces.ids, align(pieces, [(end - 1 - len(word), end - 1) for word, end in zip(words, ends, strict=True)])
+
+
+def span_positions(pieces: Pieces, span: Span, spaces: Collection[int]) -> list[int]:
+    """The subwords that a span of characters touches, apart from `spaces`."""
+    places = enumerate(zip(pieces.ids, pieces.spans, strict=True))
+    return [at for at, (piece, (start, end)) in places if start < span[1] and span[0] < end and piece not in spaces]

@@ -1,10 +1,12 @@
 """Training batches whose content does not depend on the number of processes or of accumulation steps."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
 from typing import Generic, TypeVar
 
+import numpy as np
+import torch
 from torch import Tensor
 from transformers import TrainingArguments
 
@@ -63,8 +65,9 @@ class StepBatches(Generic[T]):
             progress = (self.epoch * self.epoch_steps + step) / max(1, self.max_steps - 1)
             for start in range(self.args.process_index * part_size, self.size, world_size * part_size):
                 batch = self.collate(rows[start : start + part_size] or rows[:1], progress)
-                if start >= len(rows):
-                    batch["labels"].fill_(IGNORED)
+                for name in batch if start >= len(rows) else ():
+                    if name.endswith("labels"):
+                        batch[name].fill_(IGNORED)
                 yield batch
 
     def _steps(self) -> Iterator[list[T]]:
@@ -76,3 +79,20 @@ class StepBatches(Generic[T]):
                 steps += 1
                 yield step
             require(steps, "The data does not fill one batch. Leave out --dataloader_drop_last.")
+
+
+def shuffled_batches(rows: Sequence[T], collate: Callable[[list[T]], Batch], args: TrainingArguments) -> StepBatches[T]:
+    """Rows that are held in memory, in a new order each epoch."""
+    seed = args.seed if args.data_seed is None else args.data_seed
+
+    def in_order(epoch: int) -> Iterator[T]:
+        return (rows[index] for index in np.random.default_rng([seed, epoch]).permutation(len(rows)))
+
+    return StepBatches(in_order, len(rows), lambda part, _: collate(part), args)
+
+
+def padded(rows: Sequence[Sequence[int]], pad_id: int) -> Batch:
+    lengths = torch.tensor([len(row) for row in rows])
+    width = int(lengths.max())
+    input_ids = torch.from_numpy(np.array([(*row, *(pad_id,) * (width - len(row))) for row in rows], np.int64))
+    return {"input_ids": input_ids, "attention_mask": (torch.arange(width) < lengths[:, None]).long()}

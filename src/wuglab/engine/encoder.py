@@ -10,15 +10,12 @@ from tqdm.auto import tqdm
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from wuglab.engine.alignment import Frame, special_frame, start_token
+from wuglab.engine.batching import NOT_A_NUMBER, BatchedModel, Input, Reads
 from wuglab.engine.forward import ChosenLogits
-from wuglab.engine.loading import is_masked, max_input_length
-from wuglab.engine.processes import Workers
+from wuglab.engine.loading import is_masked, room_for_text
 from wuglab.engine.windows import window_start
 from wuglab.errors import require
 
-CPU_BATCH_TOKENS = 4096
-ACCELERATOR_BATCH_TOKENS = 16384
-LOGITS_PER_BATCH_TOKEN = 2**14  # With large vocabularies the logits, not the layers, fill the memory.
 CHUNK_TOKENS = 2**20  # Inputs are sorted and de-duplicated within chunks of this size.
 SOFTMAX_CPU_FLOATS = 2**18  # Fits the cache.
 
@@ -39,11 +36,7 @@ class Answers(NamedTuple):
     ranks: np.ndarray  # 1 for the likeliest token. All 0 unless asked for.
 
 
-_Input = tuple[int, ...]
-_Reads = list[tuple[int, int, int]]  # Position in the input, target, and place in the answers.
-
-
-class Encoder:
+class Encoder(BatchedModel):
     def __init__(
         self,
         model: PreTrainedModel,
@@ -55,43 +48,30 @@ class Encoder:
         add_bos: bool = True,
         distributed: bool = False,
     ) -> None:
-        self.model = model
+        super().__init__(ChosenLogits(model, fast_path), tokenizer, batch_tokens, distributed)
         self.causal = not is_masked(model.config)
         start = (start_token(tokenizer),) if self.causal and add_bos else ()
         self.frame = Frame(start, ()) if self.causal else special_frame(tokenizer)
-        self.mask_id, self.pad_id = tokenizer.mask_token_id, tokenizer.pad_token_id or 0
+        self.mask_id = tokenizer.mask_token_id
         name = model.config.name_or_path or "The model"
         require(self.causal or self.mask_id is not None, f"{name}: its tokenizer has no mask token. Name another.")
-        self.vocabulary = model.config.get_text_config().vocab_size
-        limit = max_input_length(model, tokenizer)
-        require((max_length or 0) <= limit, f"--max_seq_length is {max_length}, but the model reads {limit} tokens.")
-        self.room = (max_length or limit) - self.frame.size
-        require(self.room >= 2, f"--max_seq_length must be at least {self.frame.size + 2}.")
-        self.batch_tokens = batch_tokens
-        self.logits = ChosenLogits(model, fast_path)
-        self.workers = Workers(distributed)
+        self.room = room_for_text(model, tokenizer, max_length, self.frame.size)
 
     def log_probs(self, queries: Iterable[Query], total: int | None = None, ranks: bool = False) -> Answers:
         """`total`, the number of targets, only sizes the progress bar."""
-        training = self.model.training
-        self.model.eval()
         parts = [np.empty((2, 0), np.float32)]
-        hidden = True if self.workers.index else None
-        try:
-            with torch.no_grad(), tqdm(total=total, desc="Scoring", unit="token", disable=hidden, delay=2) as progress:
-                parts += [self._answer(chunk, ranks, progress) for chunk in self._chunks(queries)]
-        finally:
-            self.model.train(training)
+        with self._scoring(total) as progress:
+            parts += [self._answer(chunk, ranks, progress) for chunk in self._chunks(queries)]
         answers = np.concatenate(parts, axis=1)
-        require(not np.isnan(answers[0]).any(), "The model's output is not a number. Its weights may have diverged.")
+        require(not np.isnan(answers[0]).any(), NOT_A_NUMBER)
         return Answers(answers[0].astype(np.float64), answers[1].astype(np.int64))
 
-    def _chunks(self, queries: Iterable[Query]) -> Iterator[dict[_Input, _Reads]]:
-        """Distinct inputs, each with all that is to be read from it."""
+    def _chunks(self, queries: Iterable[Query]) -> Iterator[dict[Input, Reads]]:
+        """Distinct inputs, each with the position, target and place in the answers of all that is read from it."""
         before, after = self.frame
         # A causal model's output at one position is about the next.
         shift = len(before) - self.causal
-        chunk: dict[_Input, _Reads] = {}
+        chunk: dict[Input, Reads] = {}
         tokens = place = 0
         for query in queries:
             for start, reads in self._windows(query):
@@ -118,37 +98,10 @@ class Encoder:
         stride = 1 if query.masked else self.room // 2
         return groupby(reads, lambda read: window_start(read[0], len(query.ids), self.room, stride, self.causal))
 
-    def _batches(self, chunk: dict[_Input, _Reads]) -> list[list[_Input]]:
-        on_cpu = self.model.device.type == "cpu"
-        max_tokens = self.batch_tokens or (CPU_BATCH_TOKENS if on_cpu else ACCELERATOR_BATCH_TOKENS)
-        max_rows = max_tokens * LOGITS_PER_BATCH_TOKEN // self.vocabulary
-        batches: list[list[_Input]] = []
-        width = rows = 0
-        for ids in sorted(chunk, key=len, reverse=True):
-            rows += len(chunk[ids]) if self.logits.fast else width
-            if not batches or (len(batches[-1]) + 1) * width > max_tokens or rows > max_rows:
-                batches.append([])
-                width, rows = len(ids), len(chunk[ids]) if self.logits.fast else len(ids)
-            batches[-1].append(ids)
-        return batches
-
-    def _answer(self, chunk: dict[_Input, _Reads], ranks: bool, progress: tqdm) -> np.ndarray:
+    def _answer(self, chunk: dict[Input, Reads], ranks: bool, progress: tqdm) -> np.ndarray:
         answers = np.zeros((2, sum(map(len, chunk.values()))), np.float32)
-        for batch in self.workers.share(self._batches(chunk)):
-            width = len(batch[0])
-            input_ids = torch.from_numpy(np.array([ids + (self.pad_id,) * (width - len(ids)) for ids in batch]))
-            require(
-                input_ids.max() < self.vocabulary, "The tokenizer has ids that the model lacks. Use the model's own."
-            )
-            present = torch.arange(width) < torch.tensor([len(ids) for ids in batch])[:, None]
-            reads = [(row * width + at, *rest) for row, ids in enumerate(batch) for at, *rest in chunk[ids]]
-            slots, targets, places = np.array(reads).T
-            distinct_slots, rows = np.unique(slots, return_inverse=True)
-            chosen = torch.zeros_like(present)
-            chosen.view(-1)[distinct_slots] = True
-            logits = self.logits(input_ids, present.long(), chosen)
-            answers[:, places] = _read_logits(logits, torch.from_numpy(rows), torch.tensor(targets), ranks)
-            progress.update(len(places) * self.workers.count)
+        for logits, rows, (targets, places) in self._run(chunk, self.vocabulary, progress):
+            answers[:, places] = _read_logits(logits, rows, torch.tensor(targets), ranks)
         return self.workers.merge(answers, self.model.device)
 
 

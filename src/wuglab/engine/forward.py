@@ -61,9 +61,10 @@ def _narrow_modernbert(base: PreTrainedModel, rows: Rows) -> Hooks:
     return [*_only_for(rows, base.layers[-1].mlp_norm, base.layers[-1].mlp), *_narrow_output(base, rows)]
 
 
-def _share_first_projections(base: PreTrainedModel, ids: Tensor, positions: Tensor) -> Hooks:
+def _share_first_projections(base: PreTrainedModel, row: dict[str, Tensor]) -> Hooks:
     """Without dropout, the first layer's input depends only on token and position, which masked copies repeat."""
-    _, first, inverse = np.unique((ids * 2**24 + positions).numpy(), return_index=True, return_inverse=True)
+    keys = row["input_ids"] * 2**25 + row["position_ids"] * 2 + row.get("token_type_ids", 0)
+    _, first, inverse = np.unique(keys.numpy(), return_index=True, return_inverse=True)
     rows = Rows(torch.from_numpy(first).to(base.device), torch.from_numpy(inverse).to(base.device))
     attention = base.encoder.layer[0].attention.self
     return [hook for module in (attention.query, attention.key, attention.value) for hook in _only_for(rows, module)]
@@ -85,7 +86,7 @@ NARROWINGS: dict[str, Callable[[PreTrainedModel, Rows], Hooks]] = {
 
 def has_fast_path(model: PreTrainedModel) -> bool:
     config = model.config
-    stock = type(model).__module__.startswith("transformers.")
+    stock = all(type(part).__module__.startswith(("transformers.", "wuglab.")) for part in (model, model.base_model))
     if config.model_type not in NARROWINGS or not stock or config.chunk_size_feed_forward:
         return False
     # DistilBERT ignores `is_decoder`, and Packing has one number of heads for queries and keys.
@@ -94,10 +95,19 @@ def has_fast_path(model: PreTrainedModel) -> bool:
 
 
 class ChosenLogits:
-    """Runs `model` on right-padded CPU batches, and gives [chosen, vocabulary] logits in reading order."""
+    """Runs `model` on right-padded CPU batches, and gives [chosen, outputs] logits in reading order.
 
-    def __init__(self, model: PreTrainedModel, fast_path: bool = True, recomputes_layers: bool = False) -> None:
-        self.model = model
+    What follows the token `separator` is marked as the second segment.
+    """
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        fast_path: bool = True,
+        recomputes_layers: bool = False,
+        separator: int | None = None,
+    ) -> None:
+        self.model, self.separator = model, separator
         self.recomputes_layers = recomputes_layers
         self.fast = fast_path and has_fast_path(model)
         self.causal = self.fast and not is_masked(model.config)
@@ -110,24 +120,29 @@ class ChosenLogits:
     def __call__(self, input_ids: Tensor, attention_mask: Tensor, chosen: Tensor, wrapped: Any = None) -> Tensor:
         """`wrapped` is the model as Accelerate prepared it, which must be the one called when gradients are shared."""
         model, device = self.model if wrapped is None else wrapped, self.model.device
+        inputs = {"input_ids": input_ids}
+        if self.separator is not None:
+            ends = (input_ids == self.separator).long()
+            inputs["token_type_ids"] = (ends.cumsum(1) - ends).clamp(max=1)
         if not self.fast:
-            logits = model(input_ids=input_ids.to(device), attention_mask=attention_mask.to(device)).logits
+            inputs["attention_mask"] = attention_mask
+            logits = model(**{name: values.to(device) for name, values in inputs.items()}).logits
             return logits.flatten(0, 1) if chosen.all() else logits[chosen.to(device)]
 
         present = attention_mask.bool()
         packing = Packing(present, self.model.config.num_attention_heads, device, self.causal)
-        ids, positions = input_ids[present], self._positions(input_ids)[present]
+        row = {name: values[present] for name, values in inputs.items()}
+        row["position_ids"] = self._positions(input_ids)[present]
         with ExitStack() as hooks:
             config = self.model.config
             hooks.callback(setattr, config, "_attn_implementation", config._attn_implementation)
             config._attn_implementation = ATTENTION
-            for hook in self._hooks(ids, positions, chosen[present]):
+            for hook in self._hooks(row, chosen[present]):
                 hooks.enter_context(hook)
             if device.type == "cpu" and onednn_is_faster() and not self.recomputes_layers:
                 hooks.enter_context(through_onednn(self.linears))
             output = model(
-                input_ids=ids[None].to(device, non_blocking=True),
-                position_ids=positions[None].to(device, non_blocking=True),
+                **{name: values[None].to(device, non_blocking=True) for name, values in row.items()},
                 attention_mask=packing.keys,  # Given a 4D mask, the model builds no [tokens, tokens] one.
                 packing=packing,
                 **({"use_cache": False} if self.causal else {}),
@@ -140,12 +155,12 @@ class ChosenLogits:
             return embeddings.create_position_ids_from_input_ids(input_ids, embeddings.padding_idx)
         return torch.arange(input_ids.shape[1]).expand_as(input_ids)
 
-    def _hooks(self, ids: Tensor, positions: Tensor, chosen: Tensor) -> Hooks:
+    def _hooks(self, row: dict[str, Tensor], chosen: Tensor) -> Hooks:
         base, config = self.model.base_model, self.model.config
         indices = chosen.nonzero()[:, 0], (chosen.cumsum(0) - 1).clamp(min=0)
         rows = Rows(*(index.to(base.device, non_blocking=True) for index in indices))
         # Activation checkpointing reruns the last layer after the hooks have gone.
         narrow = _narrow_output if self.recomputes_layers else NARROWINGS[config.model_type]
         if narrow is _narrow_bert and config.num_hidden_layers > 1 and not base.training:
-            return narrow(base, rows) + _share_first_projections(base, ids, positions)
+            return narrow(base, rows) + _share_first_projections(base, row)
         return narrow(base, rows)

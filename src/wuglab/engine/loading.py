@@ -1,7 +1,8 @@
 """Loading models and tokenizers so that they behave as they did in training."""
 
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,6 +94,25 @@ class Checkpoint:
             logger.warning("%s. They start at random.", problem)
         return model
 
+    def task_model(self, loader: Any, config: PreTrainedConfig, new_heads: Collection[str] = ()) -> PreTrainedModel:
+        """`new_heads` start at random, whatever the checkpoint holds. With none, all weights must be there."""
+        options = {"dtype": torch.float32, "output_loading_info": True, "ignore_mismatched_sizes": True}
+        model, report = self._load(loader, "model for this task", config=config, **options)
+        missing = sorted({*report["missing_keys"], *(entry[0] for entry in report["mismatched_keys"])})
+        if new_heads:
+            missing = [name for name in missing if name.startswith(f"{model.base_model_prefix}.")]
+        if missing:
+            mend = (
+                "Check its files." if new_heads else "Its scores would be random: give training data, or another model."
+            )
+            raise InputError(f"{self.name}: lacks {len(missing)} weights for this task, such as {missing[0]}. {mend}")
+        for name, head in model.named_children():
+            if name in new_heads:
+                torch.nn.init.normal_(head.weight, std=getattr(config, "initializer_range", 0.02))
+                if head.bias is not None:
+                    torch.nn.init.zeros_(head.bias)
+        return model
+
 
 @contextmanager
 def _without_reports() -> Iterator[None]:
@@ -147,3 +167,19 @@ def max_input_length(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase)
     positions = getattr(model.config, "max_position_embeddings", None) or -1
     limit = int(tokenizer.model_max_length)
     return min(limit, positions - first_position(model)) if positions > 0 else limit
+
+
+def room_for_text(
+    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, max_length: int | None, special_tokens: int
+) -> int:
+    limit = max_input_length(model, tokenizer)
+    require((max_length or 0) <= limit, f"--max_seq_length is {max_length}, but the model reads {limit} tokens.")
+    room = (limit if max_length is None else max_length) - special_tokens
+    require(room >= 2, f"--max_seq_length must be at least {special_tokens + 2}.")
+    return room
+
+
+def dropout_rates(config: PreTrainedConfig) -> list[str]:
+    """The names of the config's entries that are such rates."""
+    entries = config.to_dict().items()
+    return [name for name, value in entries if re.search("dropout|pdrop", name) and type(value) in (int, float)]

@@ -1,8 +1,8 @@
 """The Trainer that all training goes through."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, cast
 
 import torch
@@ -14,7 +14,9 @@ from wuglab.engine.batches import IGNORED, Batch, StepBatches
 from wuglab.engine.dropout import use_bulk_dropout
 from wuglab.engine.forward import ChosenLogits
 from wuglab.engine.muon import MuonWithAdamW, parameter_groups
-from wuglab.engine.training_arguments import TrainingArguments
+from wuglab.engine.objective import Objective
+from wuglab.engine.training_arguments import ADAMW, TrainingArguments
+from wuglab.engine.used_rows import UsedRows
 from wuglab.errors import require
 
 
@@ -22,7 +24,8 @@ class Trainer(transformers.Trainer):
     """Minimises the mean cross-entropy over all labelled positions of a step, however the step is divided.
 
     The stock class multiplies an encoder's loss by the number of processes and of accumulation steps.
-    `validate` returns metrics, `loss` among them, and replaces the evaluation loop.
+    `validate` returns metrics and replaces the evaluation loop. Given `used_ids`, every token id that the batches
+    hold, the fast path keeps gradients and Adam's state for those rows of the embeddings alone.
     """
 
     control: TrainerControl
@@ -35,11 +38,14 @@ class Trainer(transformers.Trainer):
         batches: StepBatches,
         validate: Callable[[], dict[str, float]] | None = None,
         fast_path: bool = True,
+        objective: Objective | None = None,
+        used_ids: Collection[int] | None = None,
         **options: Any,
     ) -> None:
         # Compiled graphs cannot follow per-batch hooks, and NEFTune's noise depends on the padded length.
         fast_path = fast_path and not args.torch_compile and args.neftune_noise_alpha is None
-        self.logits = ChosenLogits(model, fast_path, recomputes_layers=bool(args.activation_checkpointing))
+        self.objective = objective or Objective()
+        self.logits = ChosenLogits(model, fast_path, bool(args.activation_checkpointing), self.objective.separator)
         if self.logits.fast:
             use_bulk_dropout(model)
             args.ddp_find_unused_parameters = bool(args.ddp_find_unused_parameters)
@@ -49,8 +55,27 @@ class Trainer(transformers.Trainer):
         self.batches, self.validate = batches, validate
         self.flops_per_token = 6 * model.num_parameters(exclude_embeddings=True)
         super().__init__(model, args, eval_dataset=validate, compute_loss_func=self._summed_loss, **options)
-        self._loss_shifts_labels = False  # Our causal labels come shifted, so all of them count.
         self.add_callback(_LogBeforeSaving)
+        plain_adamw = args.optim in ADAMW and not (args.muon_learning_rate or args.deepspeed or self.is_fsdp_enabled)
+        narrows = self.logits.fast and plain_adamw and model.get_output_embeddings() is None
+        self.used_rows = UsedRows(model, used_ids) if used_ids is not None and narrows else None
+
+    def _inner_training_loop(self, *arguments: Any, **options: Any) -> Any:
+        with self.used_rows.in_place() if self.used_rows else nullcontext():
+            return super()._inner_training_loop(*arguments, **options)
+
+    def _whole_table(self) -> AbstractContextManager:
+        return self.used_rows.set_aside() if self.used_rows else nullcontext()
+
+    def _save_checkpoint(self, *arguments: Any, **options: Any) -> None:
+        with self._whole_table():
+            super()._save_checkpoint(*arguments, **options)
+
+    def _load_best_model(self) -> None:
+        self.model.zero_grad()
+        self.optimizer.state.clear()  # Training is over, and the checkpoint's weights need the memory.
+        with self._whole_table():
+            super()._load_best_model()
 
     def get_train_dataloader(self) -> StepBatches:
         return self.batches
@@ -84,13 +109,19 @@ class Trainer(transformers.Trainer):
     def compute_loss(
         self, model: nn.Module, inputs: Batch, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Tensor:
-        chosen = inputs["labels"] != IGNORED
+        chosen = self.objective.chosen(inputs)
         logits = self.logits(inputs["input_ids"], inputs["attention_mask"], chosen, wrapped=model)
-        loss = self._summed_loss(logits, inputs["labels"][chosen].to(logits.device), num_items_in_batch)
+        terms = zip(self.objective.terms(logits, inputs, chosen), num_items_in_batch, strict=True)
+        loss = torch.stack([self._summed_loss(*term, count) for term, count in terms]).sum()
         return loss * self.args.world_size  # Gradients are averaged over the processes, where we need their sum.
 
+    def _get_num_items_in_batch(self, batch_samples: list[Batch], device: torch.device) -> Tensor:
+        """The whole step's number of labels, for each term of the loss."""
+        counts = [sum(int((batch[key] != IGNORED).sum()) for batch in batch_samples) for key in self.objective.keys]
+        return self.accelerator.reduce(torch.tensor(counts).to(device, non_blocking=True), "sum").clamp(min=1)
+
     def _summed_loss(self, logits: Tensor, labels: Tensor, num_items_in_batch: Any) -> Tensor:
-        smoothing = self.args.label_smoothing_factor
+        labels, smoothing = labels.to(logits.device, non_blocking=True), self.args.label_smoothing_factor
         total = nn.functional.cross_entropy(logits.float(), labels, reduction="sum", label_smoothing=smoothing)
         return total / num_items_in_batch
 
@@ -127,7 +158,8 @@ class Trainer(transformers.Trainer):
 
     def evaluate(self, *unused: Any, **unused_options: Any) -> dict[str, float]:
         assert self.validate is not None
-        metrics = {f"eval_{name}": value for name, value in self.validate().items()}
+        with self._whole_table():
+            metrics = {f"eval_{name}": value for name, value in self.validate().items()}
         self.log(metrics)
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
@@ -150,7 +182,7 @@ class Trainer(transformers.Trainer):
 def _lean_cpu_kernels(model: PreTrainedModel) -> Iterator[None]:
     embeddings, onednn = model.get_input_embeddings(), cast(Any, torch.backends.mkldnn)
     # A tied head gives the table a dense gradient anyway, to which the looked-up rows are then just added.
-    embeddings.sparse = embeddings.weight is model.get_output_embeddings().weight
+    embeddings.sparse = embeddings.weight is getattr(model.get_output_embeddings(), "weight", None)
     # oneDNN compiles its GELU for every new row length. With MKL at hand, no other operation needs this switch.
     was_enabled = onednn.enabled
     onednn.enabled = was_enabled and not torch.backends.mkl.is_available()

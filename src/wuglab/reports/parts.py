@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from wuglab.results.folders import Condition
-from wuglab.results.record import Score
+from wuglab.results.record import GAP, Score
 from wuglab.results.seeds import over_seeds
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SHARES = ("accuracy", "question_share")  # Shown in percent.
+# Shown in percent.
+SHARES = (
+    *("accuracy", "question_share", "f1", "precision", "recall", "strict_f1", "type_f1", "intent_accuracy"),
+    *("exact_match", "f1_and_intent", "majority_baseline", "unknown_rate"),
+)
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ class Study:
 
 
 def scale(metric: str) -> int:
-    return 100 if metric.removesuffix("_difference") in SHARES else 1
+    return 100 if metric.removesuffix("_difference").removesuffix(GAP) in SHARES else 1
 
 
 def with_unit(metric: str) -> str:
@@ -88,6 +92,8 @@ def with_unit(metric: str) -> str:
 def number(value: float | None, metric: str, sign: str = "") -> str:
     if value is None:
         return "–"
+    if metric in ("subwords_per_word", "unknown_rate"):
+        return f"{scale(metric) * value:{sign}.2f}"
     if scale(metric) == 100:
         return f"{100 * value:{sign}.1f}"
     return f"{value:{sign},.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:{sign}.3f}"

@@ -13,7 +13,7 @@ MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&~$]")
 LATEX_SIGNS = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "±": r"$\pm$"}
     | {"[": "{[}", "*": "{*}"}  # At the start of a row, they would belong to the line break before it.
 )
 

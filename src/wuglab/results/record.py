@@ -14,7 +14,8 @@ from wuglab.results.files import write_json
 
 FORMAT = 1
 RESULTS, PREDICTIONS = "results.json", "predictions.jsonl"
-ALL = "all"
+ALL, TARGETS = "all", "targets"  # The means over every set, and over those of languages not trained on.
+GAP = "_gap"
 LIBRARIES = ("wuglab", "torch", "transformers", "tokenizers", "datasets", "accelerate")
 
 Score = dict[str, Any]

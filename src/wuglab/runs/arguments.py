@@ -63,21 +63,36 @@ class _Parser(HfArgumentParser):
                 raise InputError(f"{path}, key {key!r}: {error}") from error
 
 
-def parse_arguments(description: str | None, *groups: type) -> tuple[Any, ...]:
-    """An instance of each dataclass in `groups`, which `--help` lists in this order."""
+def parse_arguments(description: str | None, *groups: type, passes_on: bool = False) -> tuple[Any, ...]:
+    """An instance of each dataclass in `groups`, which `--help` lists in this order.
+
+    With `passes_on`, unknown flags are no error, and follow as a mapping like a recipe's.
+    """
     with reporting_errors():
         parser = _Parser(groups, description)
         values, unknown = parser.parse_known_args()
-        if unknown:
+        if unknown and not (passes_on and unknown[0].startswith("--")):
             hint = did_you_mean(unknown[0].partition("=")[0], parser._option_string_actions)
             raise InputError(f"unknown flag or stray value {unknown[0]}.{hint or ' See --help.'}")
         if values.config:
             from_recipe = Namespace()
             parser.apply_recipe(find_recipe(values.config, Path(sys.argv[0]).parent / "recipes"), from_recipe)
-            values = parser.parse_args(namespace=from_recipe)
+            values = parser.parse_known_args(namespace=from_recipe)[0]
         require(values.output_dir, "--output_dir is required. Name a new folder for the results.")
         connect_cpu_processes()
-        return tuple(_build(group, values) for group in groups)
+        built = tuple(_build(group, values) for group in groups)
+        return (*built, _as_recipe(unknown)) if passes_on else built
+
+
+def _as_recipe(arguments: list[str]) -> dict[str, Any]:
+    lists: dict[str, list[str]] = {}
+    for argument in arguments:
+        if argument.startswith("--"):
+            name, equals, value = argument[2:].partition("=")
+            values = lists[name.replace("-", "_")] = [value] if equals else []
+        else:
+            values.append(argument)
+    return {name: values if len(values) > 1 else values[0] if values else "true" for name, values in lists.items()}
 
 
 def _build(group: type, values: Namespace) -> Any:

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wuglab.data.corpora import Corpus, CorpusReader
+from wuglab.data.dataset_folder import DATA
+from wuglab.data.files import SPLITS
 from wuglab.data.synthetic import sample
 from wuglab.errors import require
 from wuglab.methods.mlm.sentences import SentenceRules, Sentences
 from wuglab.options import option
 from wuglab.runs.flags import RunArguments
-
-SPLITS = ("train", "validation", "test")
 
 
 @dataclass
@@ -58,5 +58,6 @@ class CorpusArguments:
         path = Path(self.dataset_name).expanduser()
         require(not path.is_file(), f"{path}: is a file. Give it as --train_file.")
         if path.is_dir():
-            return reader.folder(path / (self.dataset_config_name or "")) | named
+            root = path / DATA if (path / DATA / (self.dataset_config_name or DATA)).is_dir() else path
+            return reader.folder(root / (self.dataset_config_name or "")) | named
         return reader.hub(self.dataset_name, self.dataset_config_name, self.dataset_revision, self.streaming) | named

@@ -18,7 +18,7 @@ FREE_ON_RESUME = (
     *("log", "save_", "eval_", "do_", "ddp_", "dataloader_pin", "local_rank", "accelerator_config", "use_cpu"),
     *("num_threads", "num_processes", "per_device_", "gradient_", "activation_", "fast_path", "batch_tokens"),
     *("train_file", "validation_file", "test_file", "dataset_name", "tokenizer_name", "probe_suite", "frequency_file"),
-    *("probe_steps", "max_steps", "num_train_epochs", "max_words_seen"),
+    *("probe_steps", "max_steps", "num_train_epochs", "max_words_seen", "max_predict_samples", "label_map"),
 )
 
 
@@ -60,7 +60,9 @@ def train(run: Run, trainer: Trainer, data_identity: Mapping[str, Any]) -> int:
 
 
 def held_out_scores(split: str, metrics: Mapping[str, float], **keys: Any) -> list[Score]:
-    return [score(ALL, split, name, metrics[name], int(metrics["targets"]), **keys) for name in ("loss", "perplexity")]
+    """`targets` is the number of things scored."""
+    count = int(metrics["targets"])
+    return [score(ALL, split, name, value, count, **keys) for name, value in metrics.items() if name != "targets"]
 
 
 def _curves(history: list[dict[str, Any]]) -> list[Score]:
@@ -71,7 +73,7 @@ def _curves(history: list[dict[str, Any]]) -> list[Score]:
             rows.append(score(ALL, "train", "loss", entry["loss"], step - previous, step=step))
             rows.append(score(ALL, "train", "grad_norm", entry.get("grad_norm"), 1, step=step))
             previous = step
-        elif "eval_loss" in entry:
-            metrics = {name.removeprefix("eval_"): value for name, value in entry.items()}
+        elif "eval_targets" in entry:
+            metrics = {name.removeprefix("eval_"): value for name, value in entry.items() if name.startswith("eval_")}
             rows += held_out_scores("validation", metrics, step=step)
     return rows

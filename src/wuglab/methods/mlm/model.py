@@ -1,7 +1,6 @@
 """A language model to train: a new one, or a checkpoint to continue."""
 
 import logging
-import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,7 +12,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_N
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES as MASKED_TYPES
 
 from wuglab.engine.alignment import start_token
-from wuglab.engine.loading import Checkpoint, auto_class, is_masked, max_input_length
+from wuglab.engine.loading import Checkpoint, auto_class, dropout_rates, is_masked, max_input_length
 from wuglab.errors import InputError, did_you_mean, first_line, require
 from wuglab.options import option, require_at_least, require_shares
 
@@ -21,7 +20,6 @@ logger = logging.getLogger(__name__)
 
 BABYBERTA_SIZES = {"num_hidden_layers": 8, "hidden_size": 256, "num_attention_heads": 8, "intermediate_size": 1024}
 TOKEN_IDS = ("pad_token_id", "bos_token_id", "eos_token_id", "cls_token_id", "sep_token_id")
-RATE = re.compile("dropout|pdrop")
 CAUSAL_TWINS = {"modernbert": "modernbert-decoder"}
 
 
@@ -57,8 +55,7 @@ class Architecture:
 
     def overrides(self, config: PreTrainedConfig) -> dict[str, Any]:
         entries = config.to_dict()
-        rates = [name for name, value in entries.items() if RATE.search(name) and type(value) in (int, float)]
-        changes: dict[str, Any] = {} if self.dropout is None else dict.fromkeys(rates, self.dropout)
+        changes: dict[str, Any] = {} if self.dropout is None else dict.fromkeys(dropout_rates(config), self.dropout)
         if self.rope_theta:
             rope = entries.get("rope_parameters")
             require(rope, f"--rope_theta: a {config.model_type} model has no rotary positions. Leave it out.")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from wuglab.errors import require
 from wuglab.reports.figures import Curve, curve_grid
 from wuglab.reports.parts import Entry, Plot, Section, Study, Table, bounded, interval, number, scale, with_unit
+from wuglab.reports.transfer import TRANSFER_COMMANDS, is_transfer_score
 from wuglab.results.items import BASELINE_METHOD
 from wuglab.results.record import ALL, Score
 
@@ -89,7 +90,7 @@ def _measures(study: Study) -> dict[Measure, list[Series]]:
     objectives = [entry.condition.runs[0].settings.get("objective") for entry in entries]
     suites = _suite_names(entries)
     for style, entry in enumerate(entries):
-        for row in entry.scores:
+        for row in _own_rows(entry):
             if row["metric"] != "grad_norm":
                 name, method = entry.name, row.get("method")
                 if mixed and method in LIKELIHOODS and row["metric"] == "accuracy":
@@ -110,11 +111,16 @@ def _measures(study: Study) -> dict[Measure, list[Series]]:
     return dict(sorted(measures.items(), key=lambda item: {"test": 0, "validation": 1}.get(item[0].split, 2)))
 
 
+def _own_rows(entry: Entry) -> list[Score]:
+    """Of a fine-tuning run, only the curves. Its languages have their own section."""
+    return [row for row in entry.scores if entry.command not in TRANSFER_COMMANDS or not is_transfer_score(row)]
+
+
 def _suite_names(entries: list[Entry]) -> dict[tuple[str, str, str], str]:
     """By entry, split and metric. Means over different sets must not share a table or a baseline."""
     sets: dict[tuple[str, str, str], set[str]] = {}
     for entry in entries:
-        for row in entry.scores:
+        for row in _own_rows(entry):
             sets.setdefault((entry.name, row["split"], row["metric"]), set()).add(row["set"])
     firsts: dict[tuple[str, ...], dict[frozenset[str], str]] = {}
     for key, own in sets.items():

@@ -1,0 +1,3 @@
+# Slots and intents of MultiATIS++.
+extends: matis
+joint: true

@@ -1,0 +1,4 @@
+# Slots and intents of MTOP.
+extends: mtop
+joint: true
+learning_rate: 3e-5

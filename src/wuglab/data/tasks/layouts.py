@@ -1,0 +1,116 @@
+"""Which file of a dataset holds which language and split, as told by the paths that publishers use."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from wuglab.data.files import SPLIT_NAMES, SPLITS, format_suffix, uncompressed, visible_files
+from wuglab.data.hub import dataset_file, dataset_listing
+from wuglab.data.tables import JSON_SUFFIXES, TABLE_SUFFIXES
+from wuglab.data.tasks.sources import ARCHIVE, Source
+from wuglab.errors import InputError, require
+from wuglab.results.record import ALL
+
+SUFFIXES = (".txt", ".conll", ".iob", ".iob2", ".bio", *TABLE_SUFFIXES, *JSON_SUFFIXES)
+SPLIT_WORD = re.compile(rf"(?<![^._-])({'|'.join(SPLIT_NAMES)})(?![^._-])", re.IGNORECASE)
+FILLER = re.compile(r"\d+-of-\d+|(?<![^._-])(data|\d{4,5})(?![^._-])", re.IGNORECASE)
+GOLD = re.compile(r"(?<=[._-])gold(?![^._-])", re.IGNORECASE)
+DATA = re.compile(r"(?<=[._-])data(?![^._-])", re.IGNORECASE)
+LOCALE = re.compile(r"[a-z]{2}[-_][A-Z]{2}")
+# PAN-X.de, japanese_ja, and the English sets of XL-WiC and SuperGLUE.
+FOLDER_CODE = re.compile(r"PAN-X\.(.+)|[a-z]{4,}_([a-z]{2})")
+ENGLISH = ("wic", "wic_english")
+# Their main branches hold a loading script, which `datasets` no longer runs.
+PARQUET_REVISIONS = {"AmazonScience/massive": "refs/convert/parquet"}
+
+
+def gold_name(name: str) -> str:
+    """WiC and XL-WiC keep some labels in a file beside the data."""
+    return DATA.sub("gold", name)
+
+
+def same_language(one: str, other: str) -> bool:
+    """`de` is `de-DE` too."""
+    one, other = (name.casefold().replace("_", "-") for name in (one, other))
+    return one == other or one == other.partition("-")[0] or other == one.partition("-")[0]
+
+
+class Layout:
+    """A folder's or Hub dataset's files. Those on the Hub are fetched when they are asked for."""
+
+    def __init__(self, name: str, subfolder: str | None, revision: str | None, unnamed_language: str | None) -> None:
+        self.name, folder = name, Path(name).expanduser()
+        require(not folder.is_file(), f"{name}: is a file. Give it as --train_file or --test_file.")
+        self._fetch: Callable[[str], Path] = folder.joinpath
+        if folder.is_dir():
+            self._names = {path.relative_to(folder).as_posix() for path in visible_files(folder)}
+        else:
+            revision = revision or PARQUET_REVISIONS.get(name)
+            self._names = set(dataset_listing(name, revision))
+            self._fetch = partial(dataset_file, name, revision=revision)
+        self._files: dict[str, dict[str, list[str]]] = {split: {} for split in SPLITS}
+        for file in sorted(self._names):
+            path = PurePosixPath(file)
+            if path.is_relative_to(subfolder or "") or path.is_relative_to(f"data/{subfolder}"):
+                splits, language = _read_path(path)
+                language = language or unnamed_language or folder.resolve().name
+                for split in splits if not language.startswith((f"{ALL}_", ".")) and language != ALL else ():
+                    self._files[split].setdefault(language, []).append(file)
+        require(
+            any(self._files.values()),
+            f"{name}: has no files named like train-en.tsv or en/test.txt{f' in {subfolder}' if subfolder else ''}. "
+            "Name yours with --train_file and --test_file.",
+        )
+
+    def languages(self, split: str) -> list[str]:
+        return sorted(self._files[split])
+
+    def find(self, wanted: str, split: str) -> str | None:
+        """The dataset's own name for a language."""
+        found = [language for language in self._files[split] if same_language(language, wanted)]
+        found = [language for language in found if len(language) == len(wanted)] or found
+        require(len(found) < 2, f"{self.name}: {wanted} could be {' or '.join(found)}. Name one in full.")
+        return found[0] if found else None
+
+    def sources(self, language: str, split: str, encoding: str) -> list[Source]:
+        files = self._files[split][language]
+        files = [file for file in files if not file.endswith(ARCHIVE)] or files  # It may have been unpacked there.
+        if len({re.sub(r"\d", "0", file) for file in files if file.endswith(".parquet")}) != 1 and len(files) > 1:
+            raise InputError(
+                f"{self.name}: both {files[0]} and {files[1]} could be the {split} set of {language}. "
+                "Name the folder of one, or the files themselves."
+            )
+        files = [file for file in files if file.endswith(".parquet")] or files
+        for gold in {str(PurePosixPath(file).with_name(gold_name(PurePosixPath(file).name))) for file in files}:
+            if gold in self._names:
+                self._fetch(gold)
+        return [Source(self._fetch(file), split, encoding) for file in files]
+
+
+def _read_path(path: PurePosixPath) -> tuple[Sequence[str], str | None]:
+    """The splits that a file may hold, and its language."""
+    if path.name.endswith(ARCHIVE):
+        return SPLITS, path.name.removesuffix(ARCHIVE)
+    plain = uncompressed(Path(path.name))
+    suffix = format_suffix(plain)
+    if GOLD.search(plain.name) or not (suffix in ("", *SUFFIXES) or suffix[1:] in SPLIT_NAMES):
+        return (), None
+    stem = plain.stem if suffix in SUFFIXES else plain.name
+    folders = [folder for folder in reversed(path.parent.parts) if folder.lower() != "data"]
+    words = SPLIT_WORD.findall(stem) or [folder for folder in folders if folder.lower() in SPLIT_NAMES]
+    if not words:
+        return (SPLITS, stem) if LOCALE.fullmatch(stem) and suffix != ".txt" else ((), None)
+    rest = FILLER.sub("", SPLIT_WORD.sub("", stem)).strip("._-")
+    return [SPLIT_NAMES[words[0].lower()]], _language([rest, *(own for own in folders if not SPLIT_WORD.search(own))])
+
+
+def _language(candidates: Iterable[str]) -> str | None:
+    """The nearest name that looks like a code, two letters before three, or else the nearest."""
+    names = []
+    for name in filter(None, candidates):
+        code = FOLDER_CODE.fullmatch(name)
+        names.append("en" if name.lower() in ENGLISH else code[code.lastindex or 0] if code else name)
+    coded = (name for size in (2, 3) for name in names if re.fullmatch(rf"[A-Za-z]{{{size}}}([-_]\w+)*", name))
+    language = next(coded, names[0] if names else None)
+    return language.lower() if language and language.isupper() else language

@@ -1,0 +1,1 @@
+"""Fine-tuning tasks: tagging, with or without intents, and classifying marked spans."""
