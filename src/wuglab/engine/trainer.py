@@ -71,6 +71,14 @@ class Trainer(transformers.Trainer):
         with self._whole_table():
             super()._save_checkpoint(*arguments, **options)
 
+    def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
+        # By default the weights get back their published names, such as BERT's `LayerNorm.gamma`. Trainer reads a
+        # checkpoint by today's names, and would pass over those weights when it resumes or loads the best model.
+        if self.args.should_save:
+            self.model.save_pretrained(output_dir, state_dict=state_dict, save_original_format=False)
+            if self.processing_class is not None:
+                self.processing_class.save_pretrained(output_dir)
+
     def _load_best_model(self) -> None:
         self.model.zero_grad()
         self.optimizer.state.clear()  # Training is over, and the checkpoint's weights need the memory.
