@@ -1,8 +1,9 @@
 """Time the real scripts beside their baselines, and exit with status 1 if a target is missed.
 
-    python benchmarks/run_benchmarks.py DATA [training] [pll] [corpus] [long] [childes]
+    python benchmarks/run_benchmarks.py DATA [training] [pll] [corpus] [long] [childes] [tagging] [prediction]
 
-DATA holds childes/childes_age_ordered.txt, childes/chat_samples/ and zorro/zorro/. Run nothing else meanwhile.
+DATA holds childes/childes_age_ordered.txt, childes/chat_samples/, zorro/zorro/ and wikiann/xtreme/.
+Run nothing else meanwhile.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from measure import ROOT, Report, measure, race
+from transfer import prediction, tagging
 
 CHILDES = "childes/childes_age_ordered.txt"
 RUN_LM = ROOT / "pretraining/run_lm.py"
@@ -159,11 +161,14 @@ def childes(args: argparse.Namespace, work: Path, report: Report) -> None:
 
 
 def main() -> None:
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (training, pll, long, corpus, childes)}
+    benchmarks = {
+        benchmark.__name__: benchmark for benchmark in (training, pll, long, corpus, childes, tagging, prediction)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(benchmarks)}; all by default")
     parser.add_argument("--steps", type=int, default=1500)
+    parser.add_argument("--tagging_steps", type=int, default=300)
     parser.add_argument(
         "--paradigms", nargs=2, default=["agreement_subject_verb-across_relative_clause", "binding-principle_a"]
     )

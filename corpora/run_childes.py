@@ -17,7 +17,7 @@ from tqdm.auto import tqdm
 
 from wuglab.data.childes.database import AgeUnit
 from wuglab.data.childes.sources import Source, find_sources
-from wuglab.data.dataset_folder import CARD, DATA, write_card, write_split
+from wuglab.data.dataset_folder import CARD, DATA, write_split
 from wuglab.data.synthetic_chat import chat_sample
 from wuglab.data.tables import is_table
 from wuglab.errors import require
@@ -25,6 +25,7 @@ from wuglab.methods.childes.ordering import SCHEMA, AgeOrdered, Part, selected
 from wuglab.methods.childes.selection import Selection
 from wuglab.methods.childes.statistics import CorpusStatistics
 from wuglab.options import option
+from wuglab.reports.cards import write_dataset_card
 from wuglab.results.record import score_table
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import OutputArguments, RunArguments
@@ -87,7 +88,7 @@ def main() -> None:
         with run.folder.staging() as folder:
             for split, names in splits.items():
                 write_split(folder, split, SCHEMA, statistics.counting(split, corpus.tables(names)))
-            write_card(folder, DESCRIPTION)
+            write_dataset_card(folder, DESCRIPTION)
         run.results.scores += statistics.scores()
         overall = [row for row in run.results.scores if row["level"] == "overall"]
         counts["utterances_kept"] = sum(row["value"] for row in overall if row["metric"] == "utterances")

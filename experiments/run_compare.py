@@ -14,7 +14,7 @@ from tabulate import tabulate
 from wuglab.errors import did_you_mean, require
 from wuglab.options import option
 from wuglab.results.folders import Condition, load_conditions
-from wuglab.results.items import line_up, matched_methods
+from wuglab.results.items import RATIOS, line_up, matched_methods
 from wuglab.results.record import Score
 from wuglab.results.significance import TESTS, TestSettings, compare, correct
 from wuglab.results.tables import write_csv
@@ -31,6 +31,7 @@ class CompareArguments:
 
     baseline: str | None = option(None, "The name of one to hold all others against. Unset: every pair.")
     methods: list[str] | None = option(None, "Scoring methods. Unset: those that both sides have.")
+    metric: str | None = option(None, "Unset: the first of these that the runs have.", choices=list(RATIOS))
     stage: str | None = option(None, "Of a sweep. Unset: the last one with predictions.")
 
 
@@ -61,7 +62,8 @@ def table(rows: list[Score], settings: TestSettings) -> str:
     header = ["first", "second", "method", "first's", "second's", "difference", f"{settings.confidence:.0%} interval"]
     formats = ("", "", "", ".4f", ".4f", "+.4f", "", ".2g", ".2g", ".2g")
     text = tabulate(cells, [*header, *TESTS], floatfmt=formats, missingval="-", disable_numparse=[0, 1, 2])
-    return f"{text}\n\nCorrection of the p-values: {settings.correction}. {TABLE} has each set's row."
+    metric = rows[0]["metric"].removesuffix("_difference")
+    return f"{text}\n\nMetric: {metric}. Correction of the p-values: {settings.correction}. {TABLE} has each set's row."
 
 
 def main() -> None:
@@ -78,7 +80,7 @@ def main() -> None:
             require(args.baseline in names, f"--baseline {args.baseline}: there is no such result.{hint}")
             pairs = [(names.index(args.baseline), other) for other, name in enumerate(names) if name != args.baseline]
 
-        items, outcomes = line_up(conditions, args.methods)
+        items, outcomes = line_up(conditions, args.methods, args.metric)
         for first, second in pairs:
             for one, other in matched_methods(outcomes[first], outcomes[second]):
                 run.results.scores += compare(items, one, other, settings, inputs.seed)

@@ -55,8 +55,9 @@ def main() -> None:
             counts, scorer = Counter[str](), TagScorer(tagger)
             rows = tagger.training_rows(sets.train, slots.label_all_tokens, counts)
             batches = shuffled_batches(rows, tagger.collate, args)
+            args.plan_validation(batches.epoch_steps, scorer.metrics if sets.validation else ())
             trainer = Trainer(model, args, batches, **finetuning.trainer_options(tagger, rows, scorer, sets))
-            finetuning.fine_tune(run, trainer, tagger, scorer, sets, counts)
+            finetuning.fine_tune(run, trainer, tagger, sets, counts)
 
         finetuning.test(run, tagger, TagScorer(tagger, label_map), sets)
 

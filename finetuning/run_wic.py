@@ -9,12 +9,12 @@ Without training data it only tests the model. A test file without labels gets p
 from collections import Counter
 from dataclasses import dataclass
 
-from wuglab.data.tasks.wic import read_wic
+from wuglab.data.tasks.wic import LABEL_NAMES, read_wic
 from wuglab.engine.batches import shuffled_batches
 from wuglab.engine.trainer import Trainer
 from wuglab.engine.training_arguments import FineTuningArguments
 from wuglab.methods.tasks.spans import Pooling, trainable_span_model
-from wuglab.methods.tasks.wic import LABELS, SPANS, WordInContext, marked
+from wuglab.methods.tasks.wic import SPANS, WordInContext, marked
 from wuglab.options import option
 from wuglab.runs import finetuning
 from wuglab.runs.arguments import parse_arguments
@@ -42,7 +42,7 @@ def main() -> None:
         sets = finetuning.load_sets(run, "wic", data, read_wic, run_args, args)
 
         if sets.train:
-            model = trainable_span_model(checkpoint, LABELS, SPANS, model_args.dropout)
+            model = trainable_span_model(checkpoint, LABEL_NAMES, SPANS, model_args.dropout)
         else:
             model = WordInContext.load(checkpoint)
         wic = WordInContext(model, pooling=head.pooling, **model_args.options(args))
@@ -54,8 +54,9 @@ def main() -> None:
             counts = Counter[str]()
             rows = wic.rows(marked(sets.train), counts)
             batches = shuffled_batches(rows, wic.collate, args)
+            args.plan_validation(batches.epoch_steps, wic.metrics if sets.validation else ())
             trainer = Trainer(model, args, batches, **finetuning.trainer_options(wic, rows, wic, sets))
-            finetuning.fine_tune(run, trainer, wic, wic, sets, counts)
+            finetuning.fine_tune(run, trainer, wic, sets, counts)
 
         finetuning.test(run, wic, wic, sets)
 

@@ -67,6 +67,12 @@ def plain_scores(model, tokenizer, text, method):
     return scores
 
 
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
 def values(results, metric, split="train", **keys):
     wanted = {"metric": metric, "split": split, **keys}
     return [row["value"] for row in results["scores"] if wanted.items() <= row.items()]

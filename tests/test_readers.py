@@ -3,6 +3,7 @@ import gzip
 import json
 
 import datasets
+import helpers
 import huggingface_hub
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,9 +22,7 @@ PAIRS = [("Yes, café .", "No; café ."), ("it runs", "it run")]
 
 
 def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return str(path)
+    return str(helpers.write(path, content))
 
 
 @pytest.mark.parametrize(

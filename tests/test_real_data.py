@@ -1,10 +1,15 @@
 """Published data and pretrained models. These run when WUGLAB_DATA is set."""
 
 import pytest
-from helpers import TINY, plain_scores, predictions, values
+from helpers import TINY, plain_scores, predictions, tiny_model, values, write
+from seqeval.metrics import f1_score
 
 from wuglab import Scorer
 from wuglab.data.suites import read_suite
+from wuglab.data.tasks.sources import Source
+from wuglab.data.tasks.tagged import TaggedReader
+from wuglab.engine.alignment import space_pieces, span_positions, tokenize, tokenize_words
+from wuglab.engine.loading import Checkpoint
 
 ROBERTA = "FacebookAI/roberta-base"
 
@@ -55,3 +60,50 @@ def test_childes_lines_are_all_accounted_for(wuglab, data):
     )["counts"]
     assert counts["train_inputs"] + counts.get("train_long_inputs_dropped", 0) == 775_762
     assert counts["train_short_sentences_dropped"] == 966_260 - 775_762
+
+
+def test_a_published_tagger_is_scored_as_by_seqeval(wuglab, data, tmp_path):
+    test = ["--test_file", data / "wikiann/prefixed/en/dev", "--max_predict_samples", 60]
+    results = wuglab("ner", "--model_name_or_path", "dslim/bert-base-NER", *test)
+    expected = f1_score(*([row[key] for row in predictions(tmp_path / "out")] for key in ("gold", "predicted")))
+    assert values(results, "f1", "test", set="dev") == pytest.approx([expected]) and expected > 0.3
+
+
+def test_no_word_or_entity_is_lost_under_xlmrs_tokenizer(wuglab, data, tmp_path):
+    tokenizer = Checkpoint("FacebookAI/xlm-roberta-base").tokenizer()
+    tiny_model("xlm-roberta", tokenizer).save_pretrained(tmp_path / "tiny")
+    tokenizer.save_pretrained(tmp_path / "tiny")
+    odd = write(tmp_path / "odd.tsv", "Anna\tB-PER\n\u200b\tO\nOslo\tB-LOC\n")
+    files = ["--train_file", odd, "--test_file", data / "wikiann/xtreme/test-zh.tsv", odd]
+    counts = wuglab("ner", "--model_name_or_path", tmp_path / "tiny", *files, "--max_seq_length", 128)["counts"]
+    *chinese, last = predictions(tmp_path / "out")
+    assert sum(tag.startswith("B-") for row in chinese for tag in row["gold"]) == 12_049
+    assert all(len(row["tokens"]) == len(row["predicted"]) for row in chinese) and len(last["predicted"]) == 3
+    assert counts["test_gold_spans"] == 12_049 + 483 + 2 and counts["test_windowed_sentences"] == 545
+
+    spaces = space_pieces(tokenizer)
+    ((ids, _),) = tokenize_words(tokenizer, [["北", "京"]], spaces)
+    assert tokenizer.convert_ids_to_tokens(ids) == ["北", "京"]
+    (pieces,) = tokenize(tokenizer, ["銀行に行く"])
+    assert [tokenizer.decode(pieces.ids[at]) for at in span_positions(pieces, (0, 2), spaces)] == ["銀行"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "rows"),
+    [
+        ("wikiann/prefixed", {("en", "validation"): 10_000, ("sw", "test"): 1000}),
+        ("slots/mtop", {("en", "validation"): 2235, ("en", "test"): 4386}),
+        ("slots/massive", {("en-US", "train"): 11_514, ("en-US", "validation"): 2033, ("sw-KE", "test"): 2974}),
+        ("slots/xsid", {("zh", "test"): 500, ("ja", "validation"): 150}),
+        ("xlwic/wic", {("en", "train"): 5428, ("en", "test"): 1400}),
+        ("xlwic/xlwic_wn_xlingual", {("en", "validation"): 638, ("zh", "validation"): 3046, ("ja", "test"): 824}),
+    ],
+)
+def test_the_publishers_layouts(wuglab, data, folder, rows):
+    scores = wuglab("convert", "--dataset_name", data / folder)["scores"]
+    assert rows.items() <= {(row["set"], row["split"]): row["value"] for row in scores}.items()
+
+
+def test_mtops_slots_are_all_there(data):
+    rows = TaggedReader()(Source(data / "slots/mtop/en/test.txt", "test"))
+    assert sum(tag.startswith("B-") for row in rows for tag in row.tags) == 7551

@@ -5,37 +5,32 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import yaml
-
-from wuglab.data.cache import digest
-from wuglab.data.files import content_digest
 
 FORMAT = 1
 ROW_GROUP = 50_000
 DATA, CARD = "data", "README.md"
+DEFAULT_CONFIG = "default"
 
 
-def write_split(folder: Path, split: str, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
-    (folder / DATA).mkdir(exist_ok=True)
-    with pq.ParquetWriter(folder / DATA / f"{split}.parquet", schema, compression="zstd") as writer:
-        waiting, rows = [], 0
+def write_split(folder: Path, split: str, schema: pa.Schema, tables: Iterable[pa.Table], language: str = "") -> int:
+    """Gives the number of rows."""
+    (folder / DATA / language).mkdir(parents=True, exist_ok=True)
+    with pq.ParquetWriter(folder / DATA / language / f"{split}.parquet", schema, compression="zstd") as writer:
+        waiting, rows, total = [], 0, 0
         for table in tables:
             waiting.append(table)
+            total += len(table)
             if (rows := rows + len(table)) >= ROW_GROUP:
                 writer.write_table(pa.concat_tables(waiting))
                 waiting, rows = [], 0
         if waiting:
             writer.write_table(pa.concat_tables(waiting))
+    return total
 
 
-def write_card(folder: Path, description: str) -> None:
-    files = sorted((folder / DATA).glob("*.parquet"))
-    config = {
-        "config_name": "default",
-        "default": True,
-        # `datasets` caches a local folder by its name and card, so the card has to change with the data.
-        "description": f"Content {digest([content_digest(file) for file in files])}",
-        "data_files": [{"split": file.stem, "path": f"{DATA}/{file.name}"} for file in files],
-    }
-    header = yaml.safe_dump({"wuglab_format": FORMAT, "configs": [config]}, sort_keys=False)
-    (folder / CARD).write_text(f"---\n{header}---\n\n{description}\n", encoding="utf-8")
+def config_files(folder: Path) -> dict[str, list[Path]]:
+    """A config for each language, or one for a dataset that is not divided by language."""
+    configs: dict[str, list[Path]] = {}
+    for file in sorted((folder / DATA).rglob("*.parquet")):
+        configs.setdefault(DEFAULT_CONFIG if file.parent == folder / DATA else file.parent.name, []).append(file)
+    return configs

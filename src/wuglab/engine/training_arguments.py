@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import transformers
+from transformers.trainer_utils import SaveStrategy
 
 from wuglab.errors import require
 from wuglab.options import option, require_at_least
@@ -89,6 +90,7 @@ class FineTuningArguments(TrainingArguments):
     logging_steps: float = option(100, "Steps between logged losses, or a share of the run.")
     eval_steps: float | None = option(None, "Steps between validations. Unset: a fifth of an epoch, and at most 500.")
     save_steps: float = option(None, "Steps between checkpoints. Unset: at each validation.")
+    save_strategy: str = option("steps", "When to save checkpoints.", choices=["no", "steps", "epoch", "best"])
     load_best_model_at_end: bool = option(None, "Unset: if there are validation data and checkpoints.")
     metric_for_best_model: str | None = option(None, "Unset: f1, f1_and_intent for a joint model, or accuracy.")
     greater_is_better: bool | None = option(True, "Of that metric.")
@@ -124,4 +126,4 @@ class FineTuningArguments(TrainingArguments):
                 save_steps in (None, self.eval_steps) or self.eval_strategy == "epoch",
                 "The best model could go unsaved. Give --save_steps the value of --eval_steps, or leave it out.",
             )
-            self.save_strategy, self.save_steps = type(self.save_strategy)(self.eval_strategy.value), self.eval_steps
+            self.save_strategy, self.save_steps = SaveStrategy(self.eval_strategy), self.eval_steps

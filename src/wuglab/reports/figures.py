@@ -98,10 +98,11 @@ def dots(series: Mapping[str, Mapping[str, tuple[float, float]]], styles: Mappin
     """Each series has a value and a spread for some of the categories."""
     categories = list(dict.fromkeys(name for points in series.values() for name in points))
     figure = Figure((max(7, 0.24 * len(categories)), 3.2 + LEGEND_LINE_INCHES * len(series)), layout="constrained")
-    axes, handles = figure.add_subplot(ylabel=y_label, xlim=(-0.7, len(categories) - 0.3)), []
+    axes = figure.add_subplot(ylabel=y_label, xlim=(-0.7, len(categories) - 0.3))
+    handles: list[Any] = []
     for order, (name, points) in enumerate(series.items()):
         x = np.array([categories.index(own) for own in points]) + 0.6 * ((order + 0.5) / len(series) - 0.5)
-        style = _line_style(Curve(name, styles[name], [(0,)])) | {"linestyle": "none", "markersize": 5}
+        style: dict[str, Any] = _line_style(Curve(name, styles[name], [(0,)])) | {"linestyle": "none", "markersize": 5}
         handles.append(axes.errorbar(x, *np.array(list(points.values())).reshape(-1, 2).T, **style))
     axes.set_xticks(range(len(categories)), map(_printable, categories), rotation=90 if len(categories) > 9 else 0)
     figure.legend(handles, map(_printable, series), loc="outside lower center", frameon=False)

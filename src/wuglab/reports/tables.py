@@ -1,6 +1,8 @@
 """A table as CSV, Markdown and LaTeX. In each, a cell's text stays text."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from tabulate import tabulate
@@ -21,12 +23,15 @@ LATEX_SIGNS = str.maketrans(
 def write_table(table: Table, stem: Path) -> None:
     records = table.records or [dict(zip(table.header, row, strict=True)) for row in table.rows]
     write_csv(Path(f"{stem}.csv"), list(dict.fromkeys(key for record in records for key in record)), records)
-    lines = [[" ".join(cell.split()) for cell in row] for row in (table.header, *table.rows)]
-    sides = ["left" if column < table.text_columns else "right" for column in range(len(table.header))]
-    versions = (
-        ("md", "pipe", [[MARKDOWN_SIGNS.sub(r"\\\g<0>", cell) for cell in row] for row in lines]),
-        ("tex", "latex_raw", [[cell.translate(LATEX_SIGNS) for cell in row] for row in lines]),
-    )
-    for suffix, style, (header, *rows) in versions:
-        text = tabulate(rows, header, style, disable_numparse=True, colalign=sides)
-        Path(f"{stem}.{suffix}").write_text(text + "\n", encoding="utf-8")
+    Path(f"{stem}.md").write_text(as_markdown(table) + "\n", encoding="utf-8")
+    Path(f"{stem}.tex").write_text(_drawn(table, "latex_raw", lambda cell: cell.translate(LATEX_SIGNS)) + "\n", "utf-8")
+
+
+def as_markdown(table: Table) -> str:
+    return _drawn(table, "pipe", partial(MARKDOWN_SIGNS.sub, r"\\\g<0>"))
+
+
+def _drawn(table: Table, style: str, escaped: Callable[[str], str]) -> str:
+    header, *rows = [[escaped(" ".join(cell.split())) for cell in row] for row in (table.header, *table.rows)]
+    sides = ["left" if column < table.text_columns else "right" for column in range(len(header))]
+    return tabulate(rows, header, style, disable_numparse=True, colalign=sides)

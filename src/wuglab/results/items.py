@@ -9,10 +9,18 @@ import numpy as np
 from wuglab.errors import InputError, require
 from wuglab.results.folders import Condition, SavedRun
 
-# Each metric is the ratio of two counts in the items' tallies.
-RATIOS = {"accuracy": ("correct", "total"), "surprisal": ("surprisal", "words")}
+# Each metric is a ratio of two sums of the counts in the items' tallies.
+RATIOS = {
+    "accuracy": (["correct"], ["total"]),
+    "surprisal": (["surprisal"], ["words"]),
+    "f1": (["matched", "matched"], ["predicted", "gold"]),
+    "precision": (["matched"], ["predicted"]),
+    "recall": (["matched"], ["gold"]),
+    "intent_accuracy": (["correct_intents"], ["intents"]),
+    "exact_match": (["exact"], ["frames"]),
+}
 # What an item is, as opposed to what a model made of it.
-CONTENT = ("good", "bad", "prefix", "text", "group")
+CONTENT = ("good", "bad", "prefix", "text", "group", "tokens", "sentence1", "sentence2", "gold", "gold_intent")
 BASELINE_METHOD = "frequency"
 
 Key = tuple[str, Any]  # Set and id.
@@ -38,9 +46,8 @@ class Outcomes:
 
 
 class _Reader:
-    def __init__(self, wanted_methods: Sequence[str] | None) -> None:
-        self.wanted = wanted_methods
-        self.metric: str | None = None
+    def __init__(self, wanted_methods: Sequence[str] | None, metric: str) -> None:
+        self.wanted, self.metric = wanted_methods, metric
         self.reference: tuple[SavedRun, _Scored] | None = None
         self.groups: dict[Key, Any] = {}
 
@@ -59,18 +66,19 @@ class _Reader:
         which = f" by {' or '.join(self.wanted)}" if self.wanted else ""
         require(methods, f"{run.folder}: has no predictions{which}. Check the folder and --methods.")
         for method, scored in methods.items():
+            counted = any(denominator for _, _, denominator in scored.values())
+            require(counted, f"{run.folder}: its tallies give no {self.metric}. Compare runs of one task.")
             self.reference = self.reference or (run, scored)
             self._require_same(run, scored)
             yield method, np.array([scored[key][1:] for key in self.reference[1]], float).T
 
     def _counts(self, tally: dict[str, float], run: SavedRun) -> tuple[float, float]:
-        self.metric = self.metric or next((name for name, keys in RATIOS.items() if tally.keys() >= set(keys)), None)
+        """An item without labels counts for nothing."""
         try:
-            numerator, denominator = RATIOS[self.metric or ""]
-            return float(tally[numerator]), float(tally[denominator])
-        except (LookupError, TypeError, ValueError) as error:
-            metric = self.metric or " or ".join(RATIOS)
-            raise InputError(f"{run.folder}: its tallies give no {metric}. Compare runs of one task.") from error
+            numerator, denominator = (sum(float(tally.get(key, 0)) for key in keys) for keys in RATIOS[self.metric])
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{run.folder}: its tallies are not numbers. Score the run again.") from error
+        return numerator, denominator
 
     def _require_same(self, run: SavedRun, scored: _Scored) -> None:
         assert self.reference
@@ -85,7 +93,7 @@ class _Reader:
             )
 
     def items(self) -> Items:
-        assert self.reference and self.metric
+        assert self.reference
         keys = self.reference[1]
         sets = {name: number for number, name in enumerate(dict.fromkeys(name for name, _ in keys))}
         units: dict[Any, int] = {}
@@ -93,9 +101,19 @@ class _Reader:
         return Items(self.metric, list(sets), np.array([sets[name] for name, _ in keys]), np.array(unit_of))
 
 
-def line_up(conditions: Sequence[Condition], methods: Sequence[str] | None) -> tuple[Items, list[list[Outcomes]]]:
+def _usual_metric(run: SavedRun) -> str:
+    tallies = (item["tally"].keys() for item in run.predictions())
+    found = (name for keys in tallies for name, (above, below) in RATIOS.items() if keys >= {*above, *below})
+    metric = next(found, None)
+    require(metric, f"{run.folder}: its tallies give no metric. Compare runs that were scored against labels.")
+    return str(metric)
+
+
+def line_up(
+    conditions: Sequence[Condition], methods: Sequence[str] | None, metric: str | None = None
+) -> tuple[Items, list[list[Outcomes]]]:
     """The common items, and each condition's outcomes by method. Runs whose items differ are refused."""
-    reader, outcomes = _Reader(methods), []
+    reader, outcomes = _Reader(methods, metric or _usual_metric(conditions[0].runs[0])), []
     for condition in conditions:
         runs = [dict(reader.read(run)) for run in condition.runs]
         require(all(run.keys() == runs[0].keys() for run in runs), f"{condition.name}: its seeds differ in methods.")

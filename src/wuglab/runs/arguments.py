@@ -42,6 +42,9 @@ class _Parser(HfArgumentParser):
             for item in fields(group):
                 if "type" in item.metadata:  # HfArgumentParser goes by the annotation alone.
                     self._option_string_actions[f"--{item.name}"].type = item.metadata["type"]
+                if item.type == bool | None:  # Like the other switches, it needs no value.
+                    action = self._option_string_actions[f"--{item.name}"]
+                    action.nargs, action.const = "?", True
         if resume := self._option_string_actions.get("--resume_from_checkpoint"):
             resume.nargs, resume.const = "?", "true"
             resume.help = "Go on with the run in --output_dir, from its last checkpoint or from the one named."

@@ -35,7 +35,7 @@ class CorpusArguments:
 
     def load_sets(self, rules: SentenceRules, run: RunArguments) -> dict[str, Sentences]:
         """The splits that exist. The start of each is read, so that a bad file fails before anything slow."""
-        corpora = self._corpora(CorpusReader(self.text_column, self.group_column, run.encoding))
+        corpora = self.corpora(CorpusReader(self.text_column, self.group_column, run.encoding))
         if run.sample and not corpora:
             corpora["train"] = CorpusReader().files([sample().corpus])
         require(corpora, "There is no text. Give --train_file or --dataset_name, or try --sample.")
@@ -51,7 +51,7 @@ class CorpusArguments:
             next(sentences.read())
         return sets
 
-    def _corpora(self, reader: CorpusReader) -> dict[str, Corpus]:
+    def corpora(self, reader: CorpusReader) -> dict[str, Corpus]:
         named = {split: reader.files(files) for split in SPLITS if (files := getattr(self, f"{split}_file"))}
         if not self.dataset_name:
             return named

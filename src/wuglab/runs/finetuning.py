@@ -109,10 +109,9 @@ def trainer_options(task: TaskModel, rows: Sequence[Any], scorer: Scorer, sets: 
     }
 
 
-def fine_tune(run: Run, trainer: Trainer, task: TaskModel, scorer: Scorer, sets: Sets, counts: Counter[str]) -> None:
+def fine_tune(run: Run, trainer: Trainer, task: TaskModel, sets: Sets, counts: Counter[str]) -> None:
     """Train, and save the model that did best on the validation data."""
     args = trainer.args
-    args.plan_validation(trainer.batches.epoch_steps, scorer.metrics if sets.validation else ())
     run.settings.update({name: value for name, value in args.to_dict().items() if name in PLANNED})
     if not args.load_best_model_at_end:
         logger.info("No checkpoint is chosen on validation data, so the last model is kept.")

@@ -1,10 +1,12 @@
 """`with start_run(...) as run:` gives a command its output folder, threads, error messages and result record."""
 
 import logging
+import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from wuglab.errors import require
@@ -76,6 +78,15 @@ class Run:
             with self.folder.staging(subfolder) as folder:
                 for part in parts:
                     part.save_pretrained(folder)
+
+    def save_built(self, build: Callable[[Path], None]) -> None:
+        """`build` fills a folder while it still reads its inputs. If it fails, an earlier output stays whole."""
+        with TemporaryDirectory() as scratch:
+            build(Path(scratch))
+            self.claim()
+            with self.folder.staging() as folder:
+                for entry in Path(scratch).iterdir():
+                    shutil.move(entry, folder)
 
     def save_predictions(self, predictions: Iterable[Mapping[str, Any]], name: str = PREDICTIONS) -> None:
         self.claim()

@@ -119,7 +119,7 @@ class SetArguments(SourceArguments):
                 tested, sets.test_split = from_files("validation"), "validation"
             sets.test = {name: _subset(examples, self.max_predict_samples) for name, examples in tested.items()}
             for examples in sets.test.values():
-                _count_unlabelled(list(examples.values()), "test", sets.counts)
+                count_unlabelled(list(examples.values()), "test", sets.counts)
         where = f"{self.dataset_name} has none. " if layout else ""
         require(
             sets.train or sets.test,
@@ -145,22 +145,22 @@ def _languages(
     required: Sequence[str] | None = None,
 ) -> dict[str, list[Any]]:
     """The sets that have examples, under the dataset's own names."""
-
-    def refuse(absent: Sequence[str]) -> InputError:
-        others = [name for name in layout.languages(split) if name not in absent]
-        has = f" It has {' '.join(others[:60])}{' ...' * (len(others) > 60)}." if others else ""
-        return InputError(f"{layout.name}: has no {split} data for {' '.join(absent)}.{has} Change {flag}.")
-
     names = {language: layout.find(language, split) for language in languages}
     if absent := [language for language in required or () if not names[language]]:
-        raise refuse(absent)
+        raise absent_languages(layout, absent, [split], flag)
     sets = {
         name: [example for source in layout.sources(name, split, encoding) for example in read(source)]
         for name in dict.fromkeys(filter(None, names.values()))
     }
     if required and (empty := [name for name, examples in sets.items() if not examples]):
-        raise refuse(empty)
+        raise absent_languages(layout, empty, [split], flag)
     return {name: examples for name, examples in sets.items() if examples}
+
+
+def absent_languages(layout: Layout, absent: Sequence[str], splits: Sequence[str], flag: str) -> InputError:
+    others = sorted({name for split in splits for name in layout.languages(split)} - set(absent))
+    has = f" It has {' '.join(others[:60])}{' ...' * (len(others) > 60)}." if others else ""
+    return InputError(f"{layout.name}: has no {' or '.join(splits)} data for {' '.join(absent)}.{has} Change {flag}.")
 
 
 def _subset(examples: list[Any], limit: int | None) -> Numbered:
@@ -169,22 +169,21 @@ def _subset(examples: list[Any], limit: int | None) -> Numbered:
     return {index: examples[index] for index in sorted(kept)}
 
 
-def _count_unlabelled(examples: Sequence[Any], split: str, counts: Counter[str]) -> None:
+def count_unlabelled(examples: Sequence[Any], split: str, counts: Counter[str]) -> None:
     misaligned = [own for own in examples if getattr(own, "misaligned", False)]
     counts[f"{split}_examples"] += len(examples)
     counts[f"{split}_misaligned_rows"] += len(misaligned)
     counts[f"{split}_unlabelled"] += sum(not own.labelled for own in examples) - len(misaligned)
     if misaligned:
-        fate = "Their slots cannot be scored" if split == "test" else "They are left out"
-        others = f"as have {len(misaligned) - 1} more rows"
-        logger.warning("%s: has not one tag for each word, %s. %s.", misaligned[0].place, others, fate)
+        problem = f"the first of {len(misaligned)} row(s) without one tag for each word"
+        logger.warning("%s: %s. Their slots count as unlabelled.", misaligned[0].place, problem)
 
 
 def _labelled(sets: dict[str, list[Any]], split: str, limit: int | None, counts: Counter[str]) -> dict[str, list[Any]]:
     kept = {}
     for name, examples in sets.items():
         subset = list(_subset(examples, limit).values())
-        _count_unlabelled(subset, split, counts)
+        count_unlabelled(subset, split, counts)
         kept[name] = [example for example in subset if example.labelled]
         require(kept[name], f"{examples[0].place}: this {split} data has no labels. Give it as --test_file to predict.")
     return kept

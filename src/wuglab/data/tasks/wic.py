@@ -13,7 +13,8 @@ from wuglab.data.tasks.sources import Source
 from wuglab.errors import InputError, require
 
 SENTENCE_COLUMNS = ("sentence1", "sentence2", "context_1", "context_2")
-LABELS = dict.fromkeys(("1", "1.0", "t", "true"), 1) | dict.fromkeys(("0", "0.0", "f", "false"), 0)
+LABELS = dict.fromkeys(("1", "1.0", "t", "true", "same"), 1) | dict.fromkeys(("0", "0.0", "f", "false", "different"), 0)
+LABEL_NAMES = ["different", "same"]
 NO_LABEL = ("", "-1", "none")
 WORD_POSITIONS = re.compile(r"(\d+)-(\d+)")
 PUBLISHED_ROW = re.compile(r"[^\t]*\t[^\t]*\t(\d+-\d+\t|(\d+\t){4})[^\t]*\t")

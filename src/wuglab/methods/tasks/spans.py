@@ -107,7 +107,7 @@ class SpanClassifier(TaskModel):
             )
             lengths = [len(own.ids) for own in pieces]
             counts["cropped_inputs"] += sum(lengths) > self.room
-            ids, pooled = list(self.frame.before), []
+            ids, pooled = list(self.frame.before), list[list[int]]()
             for own, text, span, kept in zip(pieces, texts, spans, cropped(lengths, extents, self.room), strict=True):
                 self.count_subwords(own.ids, len(text[0].split()), counts)
                 ids += [self._joint] * bool(pooled)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 from wuglab.data.tasks.tags import OUTSIDE, Tagged
 from wuglab.errors import did_you_mean, require
@@ -67,7 +68,8 @@ class TagScorer:
         taggings = self.tagger.predict([sentence.tokens for sentence in data], result.counts)
         for sentence, tagging in zip(data, taggings, strict=True):
             gold = None if sentence.tags is None else list(map(self._renamed, sentence.tags))
-            item = {"tokens": sentence.tokens, "gold": gold, "predicted": list(map(self._renamed, tagging.tags))}
+            predicted = list(map(self._renamed, tagging.tags))
+            item: dict[str, Any] = {"tokens": sentence.tokens, "gold": gold, "predicted": predicted}
             if tagging.intent:
                 intent = sentence.intent and self._intents.get(sentence.intent.casefold(), sentence.intent)
                 item |= {"gold_intent": intent, "predicted_intent": tagging.intent}

@@ -53,7 +53,7 @@ def _covers(known: Sequence[str] | None, needed: Iterable[str]) -> bool:
 
 def trainable_tagger(checkpoint: Checkpoint, data: Sequence[Tagged], joint: bool, dropout: float | None) -> Any:
     """Its labels come from the training data alone. A head that has them all is kept."""
-    config, new_heads = training_config(checkpoint, dropout), []
+    config, new_heads = training_config(checkpoint, dropout), list[str]()
     tags = [tag for sentence in data for tag in sentence.tags or () if tag != OUTSIDE]
     require(tags, f"{data[0].place}: this training data has no tag but O. Check it and --label_column.")
     prefixes = sorted({"B", "I", *(tag[0] for tag in tags)}, key="BIES".index)

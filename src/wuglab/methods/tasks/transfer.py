@@ -53,13 +53,13 @@ def transfer_scores(sets: Mapping[str, Evaluation], split: str, train_languages:
             Measure("subwords_per_word", subwords / words if words else None, words),
             Measure("unknown_rate", own.counts["unknown_subwords"] / subwords if subwords else None, subwords),
         ]
-        for *measure, keys in (*own.measures, *coverage):
-            rows.append(score(name, split, *measure, level="source" if name in sources else "target", **keys))
-    rows += [score(ALL, split, *own[:3], level="overall") for own in means(sets.values()).values()]
+        level = "source" if name in sources else "target"
+        rows += [score(name, split, *row[:3], level=level, **row.keys) for row in (*own.measures, *coverage)]
+    rows += [score(ALL, split, *mean[:3], level="overall") for mean in means(sets.values()).values()]
     at_home, abroad = (means([sets[name] for name in sets if (name in sources) is side]) for side in (True, False))
-    for metric, own in abroad.items() if at_home else ():
-        rows.append(score(TARGETS, split, *own[:3], level="overall"))
+    for metric, mean in abroad.items() if at_home else ():
+        rows.append(score(TARGETS, split, *mean[:3], level="overall"))
         home = at_home[metric].value if metric in at_home else None
-        if metric in WITH_GAPS and home is not None and own.value is not None:
-            rows.append(score(TARGETS, split, metric + GAP, home - own.value, own.n, level="overall"))
+        if metric in WITH_GAPS and home is not None and mean.value is not None:
+            rows.append(score(TARGETS, split, metric + GAP, home - mean.value, mean.n, level="overall"))
     return rows

@@ -12,7 +12,7 @@ from wuglab.methods.tasks.spans import Marked, SpanClassifier
 from wuglab.methods.tasks.task import Evaluation
 from wuglab.methods.tasks.transfer import majority_baseline, share
 
-LABELS, SPANS = ["different", "same"], 2
+SPANS = 2
 
 Side = tuple[str, int, int]
 

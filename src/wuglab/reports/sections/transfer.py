@@ -32,7 +32,7 @@ def transfer(study: Study) -> Section:
                 if len({language for own in points.values() for language in own}) > 1:
                     draw = partial(dots, points, styles, with_unit(metric))
                     section.parts.append(Plot(f"{table.title}, drawn", draw, "Bars span one standard deviation."))
-            section.parts += filter(None, [_type_table(models, prefix), _coverage_table(models, prefix)])
+            section.parts.extend(filter(None, [_type_table(models, prefix), _coverage_table(models, prefix)]))
     return section
 
 

@@ -1,0 +1,41 @@
+"""The README.md of a dataset, which also tells `datasets` where each config's files are."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+from huggingface_hub import DatasetCard, DatasetCardData
+
+from wuglab.data.cache import digest
+from wuglab.data.dataset_folder import CARD, FORMAT, config_files
+from wuglab.data.files import SPLITS, content_digest
+from wuglab.reports.parts import Table
+from wuglab.reports.tables import as_markdown
+
+LANGUAGE_CODE = re.compile(r"([a-z]{2,3})([-_].+)?")
+
+
+def write_dataset_card(folder: Path, description: str, **metadata: Any) -> None:
+    """`description` is Markdown, and `metadata` goes into the header."""
+    files = config_files(folder)
+    default = next((name for name in files if name.partition("-")[0] == "en"), next(iter(files)))
+    configs = [
+        {
+            "config_name": name,
+            **({"default": True} if name == default else {}),
+            # `datasets` caches a local folder by its name and card, so the card has to change with the data.
+            "description": f"Content {digest([content_digest(file) for file in own])}",
+            "data_files": [{"split": file.stem, "path": file.relative_to(folder).as_posix()} for file in own],
+        }
+        for name, own in files.items()
+    ]
+    languages = sorted({code[1] for name in files if (code := LANGUAGE_CODE.fullmatch(name))})
+    header = DatasetCardData(language=languages or None, wuglab_format=FORMAT, configs=configs, **metadata)
+    sizes = {name: {file.stem: f"{pq.read_metadata(file).num_rows:,}" for file in own} for name, own in files.items()}
+    table = Table(
+        "Rows", ["config", *SPLITS], [[name, *(sizes[name].get(own, "") for own in SPLITS)] for name in files]
+    )
+    columns = ", ".join(f"`{name}`" for name in pq.read_schema(files[default][0]).names)
+    text = f"---\n{header.to_yaml()}\n---\n\n{description}\n\nColumns: {columns}.\n\n{as_markdown(table)}\n"
+    DatasetCard(text).save(folder / CARD)
