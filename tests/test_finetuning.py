@@ -158,6 +158,16 @@ def test_paths_processes_and_accumulation_agree(wuglab, encoder, tmp_path, comma
         assert found == expected and len(found) == 3 * 5
 
 
+def test_files_keep_the_source_language_and_can_be_scored_as_validation(wuglab, encoder, tmp_path):
+    english, other = (
+        shutil.copy(Path(task_sample("ner"), own, "test.jsonl"), tmp_path / f"dev-{own}.jsonl") for own in ("en", "qaa")
+    )
+    files = ["--train_file", english, "--validation_file", english, other, "--eval_split", "validation"]
+    results = wuglab("ner", *encoder, *files, "--train_languages", "en", "--max_steps", 1)
+    levels = {row["set"]: row["level"] for row in results["scores"] if row["metric"] == "recall"}
+    assert levels == {"dev-en": "source", "dev-qaa": "target", "all": "overall", "targets": "overall"}
+
+
 def test_resuming_is_exact(wuglab, refusal, encoder, tmp_path):
     flags = ["ner", "--sample", *encoder, "--max_steps", 9, "--eval_steps", 3, "--weight_decay", 0.1]
     flags += ["--learning_rate", 1e-2, "--save_total_limit", 0, "--load_best_model_at_end", "false", "--save_steps", 3]

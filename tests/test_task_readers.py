@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import tarfile
 
 import datasets
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wuglab import InputError
-from wuglab.data.tasks.layouts import Layout
+from wuglab.data.tasks.layouts import Layout, gold_name
 from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.tagged import TaggedReader
 from wuglab.data.tasks.tags import tags_by_overlap
@@ -43,6 +44,17 @@ def mtop_line(slots, tokens):
         ("a.conll", "# sent_id = 1\n# made by hand\n" + TABBED),
         ("a.iob2", "".join(f"7\t{line}\t-\n" if line else "\n" for line in TABBED.splitlines())),
         ("test", "".join(f"en:{line}\n" if line else "\n" for line in TABBED.splitlines())),
+        ("a.tsv", "tokens\tner_tags\n" + TABBED),
+        ("a.txt", "\n".join(" ".join(line.split()[::-1]) for line in TABBED.splitlines())),
+        ("a.tsv", "".join(f"s{n}\t{w}\t{t}\n" for n, row in enumerate(SENTENCES) for w, t in zip(*row, strict=True))),
+        (
+            "a.tsv",
+            "".join(f"{n}\t{w}\t{t}\n" for row in SENTENCES for n, (w, t) in enumerate(zip(*row, strict=True), 1)),
+        ),
+        ("a.csv", 'sentence_id,words,labels\n0,Anna,B-PER\n,#,O\n,"""",O\n1,#,O\n1,New,B-LOC\n1,York,I-LOC\n1,:,O\n'),
+        ("a.tsv", "tokens\ttags\n" + "".join(f"{words}\t{tags}\n" for words, tags in SENTENCES)),
+        ("a.jsonl", "".join(json.dumps({"tokens": words, "label": tags}) + "\n" for words, tags in SENTENCES)),
+        ("a.tsv", re.sub("(.+)\t(.+)", r'"\1"\t"\2"', TABBED.replace('"', '""'))),
         ("a.tsv.gz", gzip.compress(TABBED.encode())),
         ("a.jsonl", "".join(json.dumps({"Tokens": words, "ner_tags": tags}) + "\n" for words, tags in SENTENCES)),
         ("a.tsv", "A title\ntext\ttags\n" + "".join(f"{' '.join(w)}\t{' '.join(t)}\n" for w, t in SENTENCES)),
@@ -57,6 +69,21 @@ def test_saved_forms_give_the_same_sentences(tmp_path, name, content):
 )
 def test_unlabelled_files(tmp_path, content):
     assert [row[1:3] for row in tagged(write(tmp_path / "a.txt", content))] == [(["a", "#"], None), (["b", "c"], None)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'text\n"eu vi o mar,"\nele tem o sol\n'),
+        ("a.tsv", "\ttext\n0\teu vi o mar,\n1\tele tem o sol\n"),
+        ("a.txt", "eu vi o mar,\nele tem o sol\n"),
+    ],
+)
+def test_unlabelled_sentences(tmp_path, name, content):
+    assert [" ".join(row.tokens) for row in tagged(write(tmp_path / name, content))] == [
+        "eu vi o mar,",
+        "ele tem o sol",
+    ]
 
 
 words = st.text(st.characters(exclude_characters="\t\n\r\0\ufeff ", exclude_categories=["Cs"]), max_size=4)
@@ -76,6 +103,7 @@ def test_any_word_survives_a_conll_file(tmp_path_factory, sentences):
         ("a.tsv", "a\tO\nb\tPERSON\n", "line 2: unknown tag 'PERSON'"),
         ("a.tsv", "a\tNOUN\nb\tVERB\n", "line 1: unknown tag 'NOUN'"),
         ("a.tsv", "a\tO\nb\tO\nc\tO\tO\n", "line 3: 3 column"),
+        ("a.txt", "a 0\nb 1\nc 0\n", "line 1: unknown tag '0'"),
         ("a.tsv", "My corpus\na\tO\nb\tO\n", "line 1: 1 column"),
         ("a.jsonl", '\n{"tokens": ["a"], "tags": ["O", "O"]}', "line 2: 2 tags for 1 words"),
         ("a.jsonl", '{"tokens": ["a"], "tags": [3]}', "line 1: the tag 3 has no name"),
@@ -122,6 +150,9 @@ def test_massive_keeps_its_partitions_apart(tmp_path):
     (row,) = TaggedReader()(Source(path, "validation", named=True))
     assert row[1:4] == (["播", "放", "abba", "乐", "队"], ["O", "O", "B-artist", "I-artist", "I-artist"], "a")
     assert tagged(path) == []
+    write(path, json.dumps(rows[0] | {"partition": "test"}))
+    with pytest.raises(InputError, match="all of the test partition"):
+        TaggedReader()(Source(path, "train", named=True))
 
 
 def test_xsid_and_multiatis(tmp_path):
@@ -191,14 +222,22 @@ def test_bad_wic_rows_are_named(tmp_path, row, message):
         ("wic/dev/dev.data.txt", "validation", "en"),
         ("PAN-X.de/test-00000-of-00001.parquet", "test", "de"),
         ("en-US/train/0000.parquet", "train", "en-US"),
+        ("test-de.gold.tsv", "test", "de"),
         ("eng.testb", "test", "eng"),
         ("train.txt", "train", "mine"),
     ],
 )
 def test_layouts(tmp_path, file, split, language):
     write(tmp_path / "mine" / file, "")
-    write(tmp_path / "mine/ja_test_gold.txt", "")
+    write(tmp_path / "mine" / gold_name(file), "")
     assert Layout(str(tmp_path / "mine"), None, None, None).languages(split) == [language]
+
+
+def test_a_wic_folder_is_english_unless_it_names_a_language(tmp_path):
+    for folder, language in (("japanese_ja", "ja"), ("nl", "nl"), ("mine", "en")):
+        assert Layout(str(write(tmp_path / folder / "test.txt", "").parent), None, None, "en").languages("test") == [
+            language
+        ]
 
 
 def test_ambiguous_layouts_are_refused(tmp_path):

@@ -16,7 +16,7 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 NOT_DATA = ("readme", "license", "licence")
 SPLITS = ("train", "validation", "test")
 SPLIT_NAMES = {"train": "train", "test": "test", "testb": "test"} | dict.fromkeys(
-    ("validation", "valid", "val", "dev", "eval", "testa"), "validation"
+    ("validation", "valid", "val", "dev", "devel", "eval", "testa"), "validation"
 )
 
 

@@ -98,4 +98,6 @@ def language_tables(models: ByModel, prefix: str) -> Iterator[tuple[str, Table]]
             sets = {frozenset(row["set"] for row in own.values()) - {TARGETS} for own in columns.values()}
             note = NOTE + " These runs differ in their languages, so their means do not compare." * (len(sets) > 1)
             title, rows = f"{prefix}: {with_unit(metric)} by language", table_rows(list(columns.values()))
+            if len(sets) > 1:  # The files for a paper have no notes.
+                rows.append(["languages", *(str(sum(rank <= 0 for rank, _ in own)) for own in columns.values())])
             yield metric, Table(title, ["language", *columns], rows, note, records_of(models, [metric, metric + GAP]))

@@ -128,6 +128,7 @@ def fine_tune(run: Run, trainer: Trainer, task: TaskModel, sets: Sets, counts: C
 
 
 def test(run: Run, task: TaskModel, scorer: Scorer, sets: Sets) -> None:
+    named_sources = run.settings["train_languages"] or ()
     run.settings.update({name: value for name, value in task.settings.items() if name != "format"})
     results = {}
     for number, (name, examples) in enumerate(sets.test.items(), start=1):
@@ -140,6 +141,6 @@ def test(run: Run, task: TaskModel, scorer: Scorer, sets: Sets) -> None:
             for name, own in results.items()
             for index, item in zip(sets.test[name], own.predictions, strict=True)
         )
-        scores = transfer_scores(results, sets.test_split, task.settings.get("train_languages", ()))
+        scores = transfer_scores(results, sets.test_split, task.settings.get("train_languages") or named_sources)
         run.results.scores += scores
         run.summary = run_summary(scores)

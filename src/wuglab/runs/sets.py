@@ -11,7 +11,7 @@ from typing import Any
 from wuglab.data.files import existing_file, set_names
 from wuglab.data.tasks.layouts import Layout
 from wuglab.data.tasks.sources import Source
-from wuglab.data.tasks.synthetic import task_sample
+from wuglab.data.tasks.synthetic import SPELLINGS, task_sample
 from wuglab.errors import InputError, require
 from wuglab.options import option, require_at_least
 from wuglab.results.record import ALL, TARGETS
@@ -44,7 +44,7 @@ class SourceArguments:
     dataset_revision: str | None = option(None, "A branch, tag or commit on the Hub.")
     train_file: list[str] | None = option(None, "In place of the dataset's.")
     validation_file: list[str] | None = option(None, "In place of the dataset's.")
-    test_file: list[str] | None = option(None, "In place of the dataset's. Each is a set, and needs no labels.")
+    test_file: list[str] | None = option(None, "In place of the dataset's. It needs no labels.")
 
     def layout(self, task: str | None) -> Layout | None:
         if not self.dataset_name:
@@ -65,7 +65,9 @@ class SourceArguments:
 class SetArguments(SourceArguments):
     """Data"""
 
-    train_languages: list[str] | None = option(None, "They choose the checkpoint too. Unset: en, or the only one.")
+    train_languages: list[str] | None = option(
+        None, "The sources, which choose the checkpoint too. Unset: en, or the only one."
+    )
     eval_languages: list[str] | None = option(None, "To test on. Unset: all that the dataset has.")
     eval_dataset_name: str | None = option(None, "Test on this dataset, and not on the one trained on.")
     eval_split: str = option("test", "The dataset's split that is scored at the end.", choices=EVAL_SPLITS)
@@ -77,10 +79,12 @@ class SetArguments(SourceArguments):
         require_at_least(1, self, "max_train_samples", "max_eval_samples", "max_predict_samples")
 
     def use_sample(self, task: str) -> None:
-        """In place of a recipe's Hub dataset and its languages."""
+        """In place of a recipe's Hub dataset and of languages that the sample lacks."""
         if not (self.dataset_name and Path(self.dataset_name).expanduser().exists()):
             self.dataset_name, self.dataset_config_name = task_sample(task), None
-            self.train_languages = self.eval_languages = None
+            for flag in ("train_languages", "eval_languages"):
+                if not set(getattr(self, flag) or ()) <= SPELLINGS.keys():
+                    setattr(self, flag, None)
 
     def load_sets(self, task: str, read: Reader, encoding: str, train: bool, validate: bool, test: bool) -> Sets:
         """Everything is read before a model is, so that a bad file fails at once."""
@@ -95,7 +99,7 @@ class SetArguments(SourceArguments):
             return {name: examples for name, (_, examples) in found.items()}
 
         if train:
-            training = from_files("train")
+            training, sets.train_languages = from_files("train"), self.train_languages or []
             if layout and not training:
                 training = self._training_sets(layout, read, encoding)
                 sets.train_languages = list(training)
@@ -107,7 +111,7 @@ class SetArguments(SourceArguments):
                 validation = _languages(layout, sets.train_languages, "validation", read, encoding)
             sets.validation = _labelled(validation, "validation", self.max_eval_samples, sets.counts)
         if test:
-            tested = from_files("test")
+            tested = from_files(sets.test_split)
             if self.eval_dataset_name and not tested:
                 layout = SourceArguments(self.eval_dataset_name).layout(task)
             if layout and not tested:
@@ -120,6 +124,8 @@ class SetArguments(SourceArguments):
             sets.test = {name: _subset(examples, self.max_predict_samples) for name, examples in tested.items()}
             for examples in sets.test.values():
                 count_unlabelled(list(examples.values()), "test", sets.counts)
+            if layout and sets.train and not tested:
+                logger.warning("%s: has no %s data, so nothing will be tested.", layout.name, sets.test_split)
         where = f"{self.dataset_name} has none. " if layout else ""
         require(
             sets.train or sets.test,
@@ -185,5 +191,8 @@ def _labelled(sets: dict[str, list[Any]], split: str, limit: int | None, counts:
         subset = list(_subset(examples, limit).values())
         count_unlabelled(subset, split, counts)
         kept[name] = [example for example in subset if example.labelled]
-        require(kept[name], f"{examples[0].place}: this {split} data has no labels. Give it as --test_file to predict.")
+        require(
+            kept[name],
+            f"{examples[0].place}: this {split} data has no labels. Name --label_column, or use it as a test.",
+        )
     return kept

@@ -1,19 +1,23 @@
 """A word a line and a blank line between sentences: CoNLL, WikiANN, MasakhaNER and xSID. Also a sentence a line."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 
+from wuglab.data.tables import QUOTED_CELL
 from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.tags import TAG, Tagged, checked_tag, standard_tag
 from wuglab.errors import InputError, require
 
+logger = logging.getLogger(__name__)
+
 SAMPLE_LINES = 200
-COMMENT = re.compile(r"# ?([\w.-]+) ?[=:](?: (.*))?|# [^\t]*(?<! O)(?<! o)")
-HEADER = re.compile(r"(?i)\W*(id\W+)?(token|word)s?\W+(\w+\W+)*(ner|(ner_)?tag|label)s?\W*")
+COMMENT = re.compile(r"# ?([\w.-]+) ?[=:](?: (.*))?|# [^\t]*")
+WORD_HEADER, TAG_HEADER = re.compile("(token|word|form|text)s?"), re.compile("ner|slots?|((ner|slot)_)?(tag|label)s?")
 LANGUAGE_PREFIX = re.compile(r"([a-z]{2,3}(-[a-z]+)*|simple):")
 DOCUMENT_START = "-DOCSTART-"
 
@@ -27,19 +31,34 @@ class _Columns:
     word: int
     tag: int | None
 
+    def cells(self, line: str) -> list[str]:
+        if self.separator == "\t":
+            # XTREME never quotes, and `"` is a word there. R quotes every cell.
+            cells = line.split("\t")
+            quoted = len(cells) > 1 and line.endswith('"') and all(map(QUOTED_CELL.fullmatch, cells[-2:]))
+            return next(csv.reader([line], delimiter="\t")) if quoted else cells
+        return re.split(" +", line) if self.separator == " " else next(csv.reader([line], delimiter=self.separator))
+
 
 def read_conll(source: Source, word_column: int | None, tag_column: int | None) -> list[Tagged]:
-    """The columns count from 0. Unset, the word is the first after any index, and the tag the last that is one."""
+    """The columns count from 0. Unset, the word is the first after any id, and the tag the last that is one."""
     lines = [(number, line.rstrip("\t \n")) for number, line in source.lines()]
-    body = [line for _, line in lines[: 10 * SAMPLE_LINES] if line and not _is_comment(line)][:SAMPLE_LINES]
-    columns = _find_columns(body, word_column, tag_column, source)
-    if columns is None:
+    body = [line for line in lines[: 10 * SAMPLE_LINES] if line[1] and not _is_comment(line[1])][:SAMPLE_LINES]
+    columns = _from_header(body[0][1]) if body else None
+    if columns:
+        lines.remove(body[0])
+    elif not (columns := _from_content([line for _, line in body], tag_column is not None, source)):
         return [Tagged(f"{source}, line {number}", line.split()) for number, line in lines if line.strip()]
-    if body and HEADER.fullmatch(body[0]):
-        lines.remove(next(line for line in lines if line[1] == body[0]))
+    named = {name: column for name, column in (("word", word_column), ("tag", tag_column)) if column is not None}
+    require(max(named.values(), default=0) < columns.count, f"{source}: has only {columns.count} column(s). Name one.")
+    columns = replace(columns, **named)  # type: ignore[arg-type]
     # A spreadsheet saves an empty row as its separators.
     empty = ("", columns.separator * (columns.count - 1))
-    blocks = (list(block) for blank, block in groupby(lines, lambda line: line[1] in empty) if not blank)
+    blocks = [list(block) for blank, block in groupby(lines, lambda line: line[1] in empty) if not blank]
+    if len(blocks) == 1 and 0 not in (columns.word, columns.tag) and not _is_comment(blocks[0][0][1]):
+        blocks = list(_by_id(blocks[0], columns))
+    if len(blocks) == 1 and len(blocks[0]) > SAMPLE_LINES:
+        logger.warning("%s: has no blank line, so its %d lines are the words of one sentence.", source, len(blocks[0]))
     return _without_language_prefix([own for block in blocks for own in _sentence(block, columns, source)])
 
 
@@ -50,30 +69,65 @@ def _is_comment(line: str) -> bool:
     return bool(match[1]) or not TAG.fullmatch(line.rpartition(" ")[2])
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    if separator == "\t":
-        return line.split("\t")
-    return re.split(" +", line) if separator == " " else next(csv.reader([line], delimiter=separator))
+def _from_header(line: str) -> _Columns | None:
+    for separator in "\t,;| ":
+        names = [name.strip().lower() for name in _Columns(separator, 0, 0, None).cells(line)]
+        word, tag = (
+            [at for at, name in enumerate(names) if known.fullmatch(name)] for known in (WORD_HEADER, TAG_HEADER)
+        )
+        if word and tag and (separator != " " or len(names) <= 3):
+            return _Columns(separator, len(names), word[0], tag[-1])
+    return None
 
 
-def _find_columns(body: Sequence[str], word: int | None, tag: int | None, source: Source) -> _Columns | None:
+def _from_content(body: Sequence[str], tag_is_named: bool, source: Source) -> _Columns | None:
     """None for running text."""
+    body = [line for line in body if not line.startswith(DOCUMENT_START)]
     tabbed = any("\t" in line for line in body)
-    for separator in "\t" if tabbed else " ,;|":
-        rows = [_cells(line, separator) for line in body if not line.startswith(DOCUMENT_START)]
-        count = Counter(len(row) for row in rows if len(row) > 1 or not tabbed).most_common(1)[0][0] if rows else 1
+    for separator in "\t" if tabbed else " ,;|" if body else "":
+        rows = list(map(_Columns(separator, 0, 0, None).cells, body))
+        count = Counter(len(row) for row in rows if len(row) > 1 or not tabbed).most_common(1)[0][0]
         usual = [row for row in rows if len(row) == count]
-        hits = {column: sum(bool(standard_tag(row[column].strip())) for row in usual) for column in range(1, count)}
-        tagged = [column for column in hits if 3 * hits[column] >= len(rows)]
-        if tagged or tabbed or (tag is not None and count > 1):
-            require(max(word or 0, tag or 0) < count, f"{source}: has only {count} columns. Name one of those.")
-            numbered = count > 2 or not tagged
-            indexed = numbered and 2 * sum(row[0].isdecimal() for row in usual) > len(usual) and tagged != [1]
-            word = int(indexed) if word is None else word
-            if tag is None and not tagged and (word == count - 1 or all(row[-1] == "_" for row in usual)):
+        tagged = [at for at in range(count) if count > 1 and _holds_tags([row[at].strip() for row in usual], len(rows))]
+        numbered = count > 1 and len(usual) == len(rows) > 2 and all(row[-1].isdecimal() for row in rows)
+        if tagged in ([0], [0, 1]) and count == 2:
+            return _Columns(separator, count, int(tagged == [0]), tagged[-1])
+        if tagged or tabbed or numbered or (tag_is_named and count > 1):
+            word = int((count > 2 or not tagged) and 1 not in tagged and _are_ids([row[0] for row in usual]))
+            if len(tagged) > 1 and not tag_is_named:
+                numbers = " and ".join(str(at + 1) for at in tagged)
+                logger.warning(
+                    "%s: columns %s hold tags. The last is read, unless --label_column says.", source, numbers
+                )
+            if not tagged and (word == count - 1 or all(row[-1] == "_" for row in usual)):
                 return _Columns(separator, count, word, None)
-            return _Columns(separator, count, word, (tagged or [count - 1])[-1] if tag is None else tag)
+            return _Columns(separator, count, word, (tagged or [count - 1])[-1])
     return None if 2 * sum(" " in line for line in body) > len(body) else _Columns("\t", 1, 0, None)
+
+
+def _holds_tags(cells: Sequence[str], lines: int) -> bool:
+    """A small `o` is also a word of Portuguese."""
+    tags = [cell for cell in cells if standard_tag(cell)]
+    return 3 * len(tags) >= lines and set(tags) != {"o"}
+
+
+def _are_ids(cells: Sequence[str]) -> bool:
+    """Of words or of sentences."""
+    repeats = sum(one == other for one, other in pairwise(cells))
+    return 2 * max(sum(map(str.isdecimal, cells)), repeats) > len(cells)
+
+
+def _by_id(lines: list[Line], columns: _Columns) -> Iterator[list[Line]]:
+    """Without blank lines, a sentence ends where its id changes, or else where the words' numbers start again."""
+    ids = [columns.cells(line)[0] for _, line in lines]
+    of_words = all(map(str.isdecimal, ids)) and all(one != other for one, other in pairwise(ids))
+    start, current = 0, ids[0]
+    for at, own in enumerate(ids):
+        if at and own and (own in ("0", "1") and own <= ids[0] if of_words else own != current):
+            yield lines[start:at]
+            start = at
+        current = own or current
+    yield lines[start:]
 
 
 def _sentence(block: list[Line], columns: _Columns, source: Source) -> Iterator[Tagged]:
@@ -85,7 +139,7 @@ def _sentence(block: list[Line], columns: _Columns, source: Source) -> Iterator[
             match = COMMENT.fullmatch(line)
             intent = (match[2] or "").strip() or None if match and (match[1] or "").lower() == "intent" else intent
         elif not line.startswith(DOCUMENT_START):
-            cells, first = _cells(line, columns.separator), first or number
+            cells, first = columns.cells(line), first or number
             if len(cells) != columns.count:
                 raise InputError(
                     f"{source}, line {number}: {len(cells)} column(s) where the other lines have {columns.count}. "

@@ -1,5 +1,6 @@
 """Which file of a dataset holds which language and split, as told by the paths that publishers use."""
 
+import logging
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -12,10 +13,11 @@ from wuglab.data.tasks.sources import ARCHIVE, Source
 from wuglab.errors import InputError, require
 from wuglab.results.record import ALL
 
-SUFFIXES = (".txt", ".conll", ".iob", ".iob2", ".bio", *TABLE_SUFFIXES, *JSON_SUFFIXES)
+logger = logging.getLogger(__name__)
+
+SUFFIXES = (".txt", ".conll", ".conllu", ".iob", ".iob2", ".bio", *TABLE_SUFFIXES, *JSON_SUFFIXES)
 SPLIT_WORD = re.compile(rf"(?<![^._-])({'|'.join(SPLIT_NAMES)})(?![^._-])", re.IGNORECASE)
-FILLER = re.compile(r"\d+-of-\d+|(?<![^._-])(data|\d{4,5})(?![^._-])", re.IGNORECASE)
-GOLD = re.compile(r"(?<=[._-])gold(?![^._-])", re.IGNORECASE)
+FILLER = re.compile(r"\d+-of-\d+|(?<![^._-])(data|gold|\d{4,5})(?![^._-])", re.IGNORECASE)
 DATA = re.compile(r"(?<=[._-])data(?![^._-])", re.IGNORECASE)
 LOCALE = re.compile(r"[a-z]{2}[-_][A-Z]{2}")
 # PAN-X.de, japanese_ja, and the English sets of XL-WiC and SuperGLUE.
@@ -27,12 +29,13 @@ PARQUET_REVISIONS = {"AmazonScience/massive": "refs/convert/parquet"}
 
 def gold_name(name: str) -> str:
     """WiC and XL-WiC keep some labels in a file beside the data."""
-    return DATA.sub("gold", name)
+    folder, slash, file = name.rpartition("/")
+    return folder + slash + DATA.sub("gold", file)
 
 
 def same_language(one: str, other: str) -> bool:
-    """`de` is `de-DE` too."""
-    one, other = (name.casefold().replace("_", "-") for name in (one, other))
+    """`de` is `de-DE` too, and the set of a file `test-de`."""
+    one, other = (SPLIT_WORD.sub("", name).strip("._-").casefold().replace("_", "-") for name in (one, other))
     return one == other or one == other.partition("-")[0] or other == one.partition("-")[0]
 
 
@@ -50,11 +53,15 @@ class Layout:
             self._names = set(dataset_listing(name, revision))
             self._fetch = partial(dataset_file, name, revision=revision)
         self._files: dict[str, dict[str, list[str]]] = {split: {} for split in SPLITS}
-        for file in sorted(self._names):
+        labels = {gold_name(file) for file in self._names if gold_name(file) != file}
+        own = _language([folder.resolve().name]) or name
+        if unnamed_language and not re.fullmatch(r"[a-z]{2}([-_][A-Z]{2})?", own):
+            own = unnamed_language
+        for file in sorted(self._names - labels):
             path = PurePosixPath(file)
             if path.is_relative_to(subfolder or "") or path.is_relative_to(f"data/{subfolder}"):
                 splits, language = _read_path(path)
-                language = language or unnamed_language or folder.resolve().name
+                language = language or own
                 for split in splits if not language.startswith((f"{ALL}_", ".")) and language != ALL else ():
                     self._files[split].setdefault(language, []).append(file)
         require(
@@ -82,7 +89,7 @@ class Layout:
                 "Name the folder of one, or the files themselves."
             )
         files = [file for file in files if file.endswith(".parquet")] or files
-        for gold in {str(PurePosixPath(file).with_name(gold_name(PurePosixPath(file).name))) for file in files}:
+        for gold in map(gold_name, files):
             if gold in self._names:
                 self._fetch(gold)
         return [Source(self._fetch(file), split, encoding) for file in files]
@@ -94,7 +101,9 @@ def _read_path(path: PurePosixPath) -> tuple[Sequence[str], str | None]:
         return SPLITS, path.name.removesuffix(ARCHIVE)
     plain = uncompressed(Path(path.name))
     suffix = format_suffix(plain)
-    if GOLD.search(plain.name) or not (suffix in ("", *SUFFIXES) or suffix[1:] in SPLIT_NAMES):
+    if suffix not in ("", *SUFFIXES) and suffix[1:] not in SPLIT_NAMES:
+        if SPLIT_WORD.search(plain.name):
+            logger.warning("Passing over %s, whose suffix is none of %s.", path, " ".join(SUFFIXES))
         return (), None
     stem = plain.stem if suffix in SUFFIXES else plain.name
     folders = [folder for folder in reversed(path.parent.parts) if folder.lower() != "data"]

@@ -17,7 +17,7 @@ BY_CHARACTER = ("ja-JP", "zh-CN", "zh-TW")
 
 
 def is_mtop(source: Source) -> bool:
-    return any("\t" in line and "tokenSpans" in line for _, line in islice(source.lines(), MAX_TITLE_LINES))
+    return any("tokenSpans" in line for _, line in islice(source.lines(), MAX_TITLE_LINES))
 
 
 def read_mtop(source: Source) -> Iterator[Tagged]:
@@ -25,7 +25,7 @@ def read_mtop(source: Source) -> Iterator[Tagged]:
         if not line.strip():
             continue
         place, cells = f"{source}, line {number}", line.rstrip().split("\t")
-        require(len(cells) == MTOP_COLUMNS, f"{place}: {len(cells)} columns, where MTOP has 8. Mend or remove it.")
+        require(len(cells) == MTOP_COLUMNS, f"{place}: {len(cells)} tab-separated columns, where MTOP has 8. Mend it.")
         try:
             words = json.loads(cells[7])
             tokens = [str(token) for token in words["tokens"]]

@@ -12,10 +12,13 @@ from typing import IO, Any
 
 from wuglab.data.files import SPLIT_NAMES, format_suffix
 from wuglab.data.lines import numbered_lines, read_lines
-from wuglab.data.tables import JSON_SUFFIXES, MAX_TITLE_LINES, SEPARATORS, Row, read_table
-from wuglab.errors import InputError, first_line
+from wuglab.data.tables import JSON_SUFFIXES, MAX_TITLE_LINES, SEPARATORS, Row, is_table, read_table
+from wuglab.data.tasks.tags import standard_tag
+from wuglab.errors import InputError, first_line, require
 
 ARCHIVE = ".tar.gz"
+# Such a header may stand above a word a line too.
+WORD_COLUMNS = {"id", "tokens", "words", "text", "sentence", "ner_tags", "slot_tags", "tags", "labels", "slots", "ner"}
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Source:
     path: Path
     split: str
     encoding: str = "utf-8"
-    named: bool = False  # By a file flag, so it is of this split whatever it says itself.
+    named: bool = False  # By a file flag, so rows that are all of one other partition are still used.
 
     def __str__(self) -> str:
         return f"{self.path} ({self.split})" if self.path.name.endswith(ARCHIVE) else str(self.path)
@@ -34,21 +37,29 @@ class Source:
         return read_lines(self.path, self.encoding)
 
     def table(self, known_columns: Collection[str]) -> list[Row] | None:
-        """Its rows, with class numbers as names. None unless it has columns by name, two of them known."""
-        header: list[str] = []
-        if format_suffix(self.path) not in (".parquet", *JSON_SUFFIXES):
-            for _, line in islice(self.lines(), MAX_TITLE_LINES):
-                cells = [cell.strip().strip('"') for cell in re.split(f"[{SEPARATORS}]", line)]
-                if len(header := [cell for cell in cells if cell.casefold() in known_columns]) > 1:
-                    break
-            else:
-                return None
+        """Its rows, with class numbers as names. None unless it has columns by name, and an example in each row."""
+        header = [] if format_suffix(self.path) in (".parquet", *JSON_SUFFIXES) else self._header(known_columns)
+        if header is None:
+            return None
         rows = self._own_partition(list(read_table(self.path, header, self.encoding)))
         for column, names in self._class_names().items():
             name = partial(_class_name, dict(enumerate(names)) | {-1: None})
             for row in rows:
                 row.cells[column] = name(row.cells[column])
         return rows
+
+    def _header(self, known_columns: Collection[str]) -> list[str] | None:
+        """Two known names, or one at the top of a CSV or TSV file."""
+        lines = [line.strip("\n") for _, line in islice(self.lines(), 2 * MAX_TITLE_LINES) if line.strip()]
+        for at, line in enumerate(lines[:MAX_TITLE_LINES]):
+            cells = [cell.strip().strip('"') for cell in re.split(f"[{SEPARATORS}]", line)]
+            names = [cell for cell in cells if cell.casefold() in known_columns]
+            alone = at == 0 and is_table(self.path) and not any(map(standard_tag, cells))
+            if len(names) > 1 or (names and alone):
+                below = lines[at + 1 :]
+                a_word_a_row = 4 * sum(" " in row.strip() for row in below) < len(below)
+                return None if a_word_a_row and {name.casefold() for name in names} <= WORD_COLUMNS else names
+        return None
 
     def _open_member(self) -> IO[str]:
         try:
@@ -63,6 +74,8 @@ class Source:
         """MASSIVE keeps all of a language's splits in one file."""
         splits = [SPLIT_NAMES.get(str(row.cells.get("partition")).lower()) for row in rows]
         if self.named and len(set(splits)) == 1:
+            leaks = splits[0] == "test" != self.split
+            require(not leaks, f"{self.path}: its rows are all of the test partition. Name other {self.split} data.")
             return rows
         return [row for row, split in zip(rows, splits, strict=True) if split in (None, self.split)]
 

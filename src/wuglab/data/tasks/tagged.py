@@ -1,8 +1,12 @@
 """The one way into every format of tagged sentences. A file's content says which it is."""
 
+import ast
+import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from wuglab.data.lines import with_plain_spaces
 from wuglab.data.tables import Row
 from wuglab.data.tasks.conll import read_conll
 from wuglab.data.tasks.slots import is_mtop, massive_words, read_mtop
@@ -10,6 +14,8 @@ from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.tags import Tagged, checked_tag, standard_tag
 from wuglab.errors import InputError, require
 from wuglab.options import option
+
+logger = logging.getLogger(__name__)
 
 TOKENS = ("tokens", "words", "utterance", "text", "sentence")
 TAGS = ("ner_tags", "slot_tags", "slot_labels", "tags", "labels", "slots", "ner")
@@ -28,8 +34,15 @@ class TaggedReader:
 
     def __call__(self, source: Source) -> list[Tagged]:
         own = [name.casefold() for name in (self.text_column, self.label_column, self.intent_column) if name]
-        if (rows := source.table({"id", "utt", "annot_utt", *TOKENS, *TAGS, *own})) is not None:
-            return [self._sentence(row) for row in rows]
+        known = {"id", "utt", "annot_utt", *TOKENS, *TAGS, *own}
+        if (rows := source.table(known)) is not None:
+            sentences = [self._sentence(row) for row in rows]
+            unused = [name for row in rows[:1] for name in row.cells if name and name.casefold() not in known]
+            if unused and not any(sentence.labelled for sentence in sentences):
+                logger.warning(
+                    "%s: no tags were found. If one of %s has them, name it as --label_column.", source, unused
+                )
+            return sentences
         if is_mtop(source):
             return list(read_mtop(source))
         return read_conll(source, *(_number(column, source) for column in (self.text_column, self.label_column)))
@@ -65,8 +78,13 @@ def _listed(row: Row, named: str | None, usual: tuple[str, ...]) -> list[Any] | 
         row.text(named, allow_empty=True)  # It refuses a column that the row lacks.
     elif not named:
         value = next((found for column in usual if (found := row.find(column)) is not None), None)
+        singular = (found for column in usual if isinstance(found := row.find(column.removesuffix("s")), list))
+        value = next(singular, None) if value is None else value
     if isinstance(value, str):
-        return [word for word in value.strip().split(" ") if word]
+        if value.startswith("[") and value.endswith("]") and "' '" not in value:  # As pandas saves a list.
+            with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+                return list(ast.literal_eval(value))
+        return [word for word in with_plain_spaces(value).strip().split(" ") if word]
     return value if isinstance(value, list | None) else [value]
 
 

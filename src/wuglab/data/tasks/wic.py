@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from wuglab.data.files import format_suffix
-from wuglab.data.lines import read_filled_lines
+from wuglab.data.lines import read_filled_lines, with_plain_spaces
 from wuglab.data.tables import JSON_SUFFIXES, MAX_TITLE_LINES, Row
 from wuglab.data.tasks.layouts import gold_name
 from wuglab.data.tasks.sources import Source
@@ -61,16 +61,16 @@ def checked_pair(place: str, word: str | None, sides: Sequence[Sequence[Any]], l
     fields: list[Any] = []
     for number, (sentence, *offsets) in enumerate(sides, start=1):
         require(sentence and isinstance(sentence, str), f"{place}: has no text as sentence{number}. Add it.")
-        whole = all(re.fullmatch(r"-?\d{1,9}", str(offset).strip()) for offset in offsets)
+        whole = all(re.fullmatch(r"-?\d{1,9}(\.0)?", str(offset).strip()) for offset in offsets)
         require(whole, f"{place}: start{number} and end{number} must be whole numbers, not {offsets}. Mend them.")
-        start, end = map(int, offsets)
+        start, end = (int(float(offset)) for offset in offsets)
         require(
             0 <= start < end <= len(sentence) and sentence[start:end].strip(),
             f"{place}: the offsets {start}:{end} mark no word inside sentence {number}, which has {len(sentence)} "
             "characters. Count characters from 0, with the end excluded.",
         )
-        fields += [sentence, start, end]
-    return WordPair._make([place, word, *fields, _label(label, place)])
+        fields += [with_plain_spaces(sentence), start, end]
+    return WordPair._make([place, word and word.strip(), *fields, _label(label, place)])
 
 
 def _label(value: Any, place: str) -> int | None:
@@ -86,7 +86,8 @@ def _from_table(row: Row) -> WordPair:
             sides.append((row.find(f"context_{number}"), location.get("char_start"), location.get("char_end")))
         else:
             sides.append(tuple(row.find(f"{name}{number}") for name in ("sentence", "start", "end")))
-    return checked_pair(row.place, row.label("word") or row.label("target_word"), sides, row.find("label"))
+    label = row.label("label") or row.label("labels") or row.label("gold")
+    return checked_pair(row.place, row.label("word") or row.label("target_word"), sides, label)
 
 
 def _from_line(place: str, line: str) -> WordPair:

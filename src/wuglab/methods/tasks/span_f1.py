@@ -11,6 +11,8 @@ import evaluate
 from seqeval.metrics.sequence_labeling import get_entities
 from seqeval.scheme import IOB2, IOBES, Tokens
 
+from wuglab.data.tasks.tags import checked_tag
+
 Span = tuple[str, int, int]
 
 
@@ -30,6 +32,11 @@ def _spans(tags: Sequence[str], scheme: Any) -> tuple[set[Span], set[Span]]:
             found.update((kind, start + first, start + last) for kind, first, last in spans)
         start += len(run)
     return readings
+
+
+def _standard(sentences: list[list[str]], side: str) -> list[list[str]]:
+    spelled = {tag: checked_tag(tag, side) for tag in {tag for tags in sentences for tag in tags}}
+    return [[spelled[tag] for tag in tags] for tags in sentences]
 
 
 def _scheme(sentences: Sequence[Sequence[str]]) -> Any:
@@ -61,6 +68,7 @@ class SpanF1(evaluate.Metric):
         )
 
     def _compute(self, predictions: list[list[str]], references: list[list[str]]) -> dict[str, Any]:
+        predictions, references = _standard(predictions, "predictions"), _standard(references, "references")
         schemes = _scheme(predictions), _scheme(references)
         by_type: tuple[Counter[str], ...] = Counter(), Counter(), Counter()
         strict, tallies = [0, 0, 0], []

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import torch
@@ -64,6 +64,7 @@ class SpanClassifier(TaskModel):
     def __init__(self, model: Any, tokenizer: Any = None, *, pooling: Pooling | None = None, **options: Any) -> None:
         super().__init__(model, tokenizer, **options)
         self.pooling, self.num_spans = self.setting("pooling", pooling, "mean"), self.model.config.num_spans
+        require(self.pooling in get_args(Pooling), f"pooling must be first or mean, not {self.pooling!r}.")
         joint = self.tokenizer.eos_token_id if self.tokenizer.sep_token_id is None else self.tokenizer.sep_token_id
         require(joint is not None or self.num_spans == 1, "The tokenizer has no token to put between two sentences.")
         self._joint, self._spaces = joint, space_pieces(self.tokenizer)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from wuglab.data.tasks.tags import OUTSIDE, Tagged
+from wuglab.data.tasks.tags import OUTSIDE, Tagged, standard_tag
 from wuglab.errors import did_you_mean, require
 from wuglab.methods.tasks.span_f1 import SpanF1
 from wuglab.methods.tasks.tagger import Tagger
@@ -21,7 +21,11 @@ def read_label_map(entries: Sequence[str] | None) -> dict[str, str]:
     renamed = {}
     for entry in entries or ():
         old, equals, new = entry.partition("=")
-        require(old and equals and new, f"--label_map {entry}: write OLD=NEW with types, such as MISC=O or GPE=LOC.")
+        is_type = new.upper() == OUTSIDE or not standard_tag(new)
+        require(
+            old and equals and new and is_type,
+            f"--label_map {entry}: write OLD=NEW with types, such as MISC=O or GPE=LOC.",
+        )
         require(old.casefold() not in renamed, f"--label_map names {old} twice. Keep one.")
         renamed[old.casefold()] = new
     return renamed

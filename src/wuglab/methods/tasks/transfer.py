@@ -30,6 +30,8 @@ def means(sets: Collection[Evaluation]) -> dict[str, Measure]:
     for measure in (measure for own in sets for measure in own.measures if "type" not in measure.keys):
         by_metric.setdefault(measure.metric, []).append(measure)
     defined = {metric: [own for own in found if own.value is not None] for metric, found in by_metric.items()}
+    if len(defined.get("precision", ())) < len(by_metric.get("precision", ())):
+        defined["precision"] = []  # Leaving out a set in which nothing was found would flatter the model.
     return {
         metric: Measure(metric, fmean(own.value or 0 for own in found) if found else None, sum(own.n for own in found))
         for metric, found in defined.items()
