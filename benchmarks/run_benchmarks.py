@@ -168,7 +168,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(benchmarks)}; all by default")
     parser.add_argument("--steps", type=int, default=1500)
-    parser.add_argument("--tagging_steps", type=int, default=300)
+    parser.add_argument("--tagging_steps", type=int, default=200)
     parser.add_argument(
         "--paradigms", nargs=2, default=["agreement_subject_verb-across_relative_clause", "binding-principle_a"]
     )
