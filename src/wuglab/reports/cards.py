@@ -26,16 +26,27 @@ def write_dataset_card(folder: Path, description: str, **metadata: Any) -> None:
             **({"default": True} if name == default else {}),
             # `datasets` caches a local folder by its name and card, so the card has to change with the data.
             "description": f"Content {digest([content_digest(file) for file in own])}",
-            "data_files": [{"split": file.stem, "path": file.relative_to(folder).as_posix()} for file in own],
+            "data_files": [{"split": split, "path": _pattern(own, split, folder)} for split in _by_split(own)],
         }
         for name, own in files.items()
     ]
     languages = sorted({code[1] for name in files if (code := LANGUAGE_CODE.fullmatch(name))})
     header = DatasetCardData(language=languages or None, wuglab_format=FORMAT, configs=configs, **metadata)
-    sizes = {name: {file.stem: f"{pq.read_metadata(file).num_rows:,}" for file in own} for name, own in files.items()}
-    table = Table(
-        "Rows", ["config", *SPLITS], [[name, *(sizes[name].get(own, "") for own in SPLITS)] for name in files]
-    )
+    rows = []
+    for name, own in files.items():
+        sizes = {
+            split: sum(pq.read_metadata(file).num_rows for file in shards) for split, shards in _by_split(own).items()
+        }
+        rows.append([name, *(f"{sizes[split]:,}" if split in sizes else "" for split in SPLITS)])
+    table = Table("Rows", ["config", *SPLITS], rows)
     columns = ", ".join(f"`{name}`" for name in pq.read_schema(files[default][0]).names)
     text = f"---\n{header.to_yaml()}\n---\n\n{description}\n\nColumns: {columns}.\n\n{as_markdown(table)}\n"
     DatasetCard(text).save(folder / CARD)
+
+
+def _by_split(files: list[Path]) -> dict[str, list[Path]]:
+    return {split: shards for split in SPLITS if (shards := [file for file in files if file.name.startswith(split)])}
+
+
+def _pattern(files: list[Path], split: str, folder: Path) -> str:
+    return (files[0].parent / f"{split}*.parquet").relative_to(folder).as_posix()

@@ -11,14 +11,20 @@ from pathlib import Path
 
 from wuglab.errors import require
 
+PRCTL = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 PR_SET_PDEATHSIG = 1  # From Linux's prctl.h.
 FREE_GPU_SHARE = 0.05  # Of its memory. A desktop or the driver takes a little.
+
+
+def end_with_parent() -> None:
+    """A child that outlived a killed parent would write into the folder in which the next run resumes."""
+    if PRCTL:
+        PRCTL(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def launch(command: str, flags: Sequence[str], log: Path, gpu: str | None = None) -> subprocess.Popen[bytes]:
     """Start `wuglab COMMAND FLAGS`, appending its output to `log`."""
     environment = os.environ | {"PYTHONUNBUFFERED": "1"} | ({} if gpu is None else {"CUDA_VISIBLE_DEVICES": gpu})
-    prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
     with log.open("ab") as output:
         return subprocess.Popen(
             [sys.executable, "-m", "wuglab", command, *flags],
@@ -26,8 +32,7 @@ def launch(command: str, flags: Sequence[str], log: Path, gpu: str | None = None
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            # A run that outlived a killed parent would write into the folder in which the next one resumes.
-            preexec_fn=(lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL)) if prctl else None,
+            preexec_fn=end_with_parent if PRCTL else None,
         )
 
 

@@ -20,8 +20,8 @@ from wuglab.scripts import command_name
 
 logger = logging.getLogger(__name__)
 
-INPUT_SUFFIXES = ("_file", "_name", "_name_or_path", "suite")
-INPUT_NAMES = ("input", "runs")
+INPUT_SUFFIXES = ("_file", "_name", "_name_or_path", "suite", "_store")
+INPUT_NAMES = ("input", "runs", "wikipedia", "wikidata")
 
 
 def names_input(option: str) -> bool:

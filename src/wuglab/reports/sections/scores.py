@@ -13,7 +13,7 @@ from wuglab.results.items import BASELINE_METHOD
 from wuglab.results.record import ALL, Score
 
 PANELS_A_FIGURE = 24
-OWN_SECTIONS = ("compare", "childes", "convert")
+OWN_SECTIONS = ("compare", "childes", "convert", "entitycs")
 X_LABELS = {"step": "step", "words_seen": "words seen"}
 # A model's default method. Masked and causal models are shown together under them.
 LIKELIHOODS = ("pll", "causal")

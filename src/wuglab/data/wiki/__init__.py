@@ -1,0 +1,1 @@
+"""The dumps of Wikipedia and Wikidata."""
