@@ -24,4 +24,5 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 bench: $(INSTALLED)
+	$(BIN)/pip install --quiet -r requirements.txt -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/run_benchmarks.py "$(or $(DATA),$(error Give the data folder: make bench DATA=folder))"

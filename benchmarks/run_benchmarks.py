@@ -1,8 +1,9 @@
 """Time the real scripts beside their baselines, and exit with status 1 if a target is missed.
 
     python benchmarks/run_benchmarks.py DATA [training] [pll] [corpus] [long] [childes] [tagging] [prediction]
+        [dumps] [brackets] [entities]
 
-DATA holds childes/childes_age_ordered.txt, childes/chat_samples/, zorro/zorro/ and wikiann/xtreme/.
+DATA holds childes/childes_age_ordered.txt, childes/chat_samples/, zorro/zorro/, wikiann/, wikipedia/ and wikidata/.
 Run nothing else meanwhile.
 """
 
@@ -13,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from entitycs import brackets, dumps, entities
 from measure import ROOT, Report, measure, race
 from transfer import prediction, tagging
 
@@ -162,7 +164,8 @@ def childes(args: argparse.Namespace, work: Path, report: Report) -> None:
 
 def main() -> None:
     benchmarks = {
-        benchmark.__name__: benchmark for benchmark in (training, pll, long, corpus, childes, tagging, prediction)
+        benchmark.__name__: benchmark
+        for benchmark in (training, pll, long, corpus, childes, tagging, prediction, dumps, brackets, entities)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)

@@ -47,8 +47,8 @@ STATISTICS = (
     "variant_labels",
     "mul_labels",
 )
-DESCRIPTION = """Sentences of Wikipedia whose linked entities are swapped for their Wikidata labels, made by `wuglab entitycs`.
-The method is EntityCS (Whitehouse, Christopoulou and Iacobacci, 2022). `results.json` has the statistics.
+DESCRIPTION = """Sentences of Wikipedia whose linked entities are swapped for their Wikidata labels, as in
+EntityCS (Whitehouse, Christopoulou and Iacobacci, 2022). Made by `wuglab entitycs`; `results.json` has the statistics.
 
 The text is by Wikipedia's contributors, under CC BY-SA 4.0; `page_id` leads to a page's authors. The labels are CC0."""
 

@@ -32,7 +32,7 @@ class CompareArguments:
     baseline: str | None = option(None, "The name of one to hold all others against. Unset: every pair.")
     methods: list[str] | None = option(None, "Scoring methods. Unset: those that both sides have.")
     metric: str | None = option(None, "Unset: the first of these that the runs have.", choices=list(RATIOS))
-    stage: str | None = option(None, "Of a sweep. Unset: the last one with predictions.")
+    stage: str | None = option(None, "Of a sweep. Unset: the last with predictions, and others of its command.")
 
 
 def with_predictions(conditions: list[Condition], stage: str | None) -> list[Condition]:
@@ -42,8 +42,12 @@ def with_predictions(conditions: list[Condition], stage: str | None) -> list[Con
     for own in conditions:
         has_items = any(other.name == own.name for other in scored) or (own.stage and stages)
         require(has_items, f"{own.runs[0].folder}: has no predictions. Score it first, as `wuglab minimal-pairs` does.")
-    latest = {own.sweep: own.stage for own in scored}
-    return [own for own in scored if not own.stage or own.stage == (stage or latest[own.sweep])]
+    if stage:
+        return [own for own in scored if own.stage in (None, stage)]
+    commands = {own.sweep: own.runs[0].command for own in scored}
+    return list(
+        {own.name: own for own in scored if not own.sweep or own.runs[0].command == commands[own.sweep]}.values()
+    )
 
 
 def table(rows: list[Score], settings: TestSettings) -> str:

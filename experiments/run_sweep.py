@@ -81,15 +81,16 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
         rows = [names | row for row in over_seeds(condition.runs, args.confidence)]
         run.results.scores += rows
         if rows and condition.runs[0].command in TRANSFER_COMMANDS and any(map(is_transfer_score, rows)):
-            name = condition.runs[0].model if condition.name == DEFAULT_SETTING else condition.name
-            transfer.setdefault(str(condition.stage), {})[str(name)] = rows
+            name = str(condition.runs[0].model if condition.name == DEFAULT_SETTING else condition.name)
+            models = transfer.setdefault(condition.runs[0].command, {})
+            models[f"{name} ({condition.stage})" if name in models else name] = rows
         else:
             summed_up += rows
     columns = dict.fromkeys(key for row in run.results.scores for key in row)
     write_csv(run.output_dir / SUMMARY, list(columns), run.results.scores)
     run.results.counts.update(runs=len(runs), finished_earlier=len(runs) - len(to_do), failed=len(queue.failures))
     failures = [f"Failed: {planned.label}: {cause}" for planned, cause in queue.failures.items()]
-    tables = [table(summed_up, args.confidence), *(sweep_summary(*stage) for stage in transfer.items())]
+    tables = [table(summed_up, args.confidence), *(sweep_summary(*task) for task in transfer.items())]
     run.summary = "\n\n".join(filter(None, [*tables, "\n".join(failures)]))
 
 

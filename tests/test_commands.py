@@ -4,7 +4,7 @@ import sys
 import pytest
 from helpers import ROOT, TINY
 
-RECIPES = sorted((ROOT / "pretraining/recipes").glob("*.yaml"))
+RECIPES = [path for path in sorted((ROOT / "pretraining/recipes").glob("*.yaml")) if "entitycs" not in path.name]
 BASELINE = ["minimal-pairs", "--sample", "--methods", "frequency"]
 
 

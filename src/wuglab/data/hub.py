@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import huggingface_hub
 
@@ -50,3 +51,9 @@ def dataset_listing(name: str, revision: str | None) -> list[str]:
 def dataset_file(name: str, file: str, revision: str | None) -> Path:
     with loading(name, "dataset"):
         return Path(huggingface_hub.hf_hub_download(name, file, repo_type="dataset", revision=revision))
+
+
+def remote_file(name: str, file: str, revision: str | None) -> IO[bytes]:
+    """Its parts are fetched as they are read, and not stored."""
+    with loading(name, "dataset"):
+        return huggingface_hub.HfFileSystem().open(f"datasets/{name}/{file}", revision=revision)

@@ -3,10 +3,10 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -55,16 +55,19 @@ def is_table(path: Path) -> bool:
 def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8") -> Iterator[Row]:
     """The rows that are not empty. In a separated file, the header is the first line that names all `columns`."""
     if format_suffix(path) == ".parquet":
-        return _read_parquet(path)
+        return read_parquet(path, str(path))
     if format_suffix(path) in JSON_SUFFIXES:
         return _read_json_lines(path, encoding)
     return _read_separated(path, columns, encoding)
 
 
-def _read_parquet(path: Path) -> Iterator[Row]:
+def read_parquet(
+    source: Path | IO[bytes], path: str, choose_columns: Callable[[list[str]], list[str] | None] = lambda names: None
+) -> Iterator[Row]:
     try:
-        with pq.ParquetFile(path) as file:
-            rows = (cells for batch in file.iter_batches(batch_size=2048) for cells in batch.to_pylist())
+        with pq.ParquetFile(source) as file:
+            batches = file.iter_batches(batch_size=2048, columns=choose_columns(file.schema_arrow.names))
+            rows = (cells for batch in batches for cells in batch.to_pylist())
             for number, cells in enumerate(rows, start=1):
                 yield Row(f"{path}, row {number}", cells)
     except (pa.ArrowException, OSError) as error:

@@ -15,6 +15,7 @@ from wuglab.engine.dropout import use_bulk_dropout
 from wuglab.engine.forward import ChosenLogits
 from wuglab.engine.muon import MuonWithAdamW, parameter_groups
 from wuglab.engine.objective import Objective
+from wuglab.engine.stopping import EarlyStopping
 from wuglab.engine.training_arguments import ADAMW, TrainingArguments
 from wuglab.engine.used_rows import UsedRows
 from wuglab.errors import require
@@ -52,10 +53,13 @@ class Trainer(transformers.Trainer):
         # The usual CPU set-up, in which a step is short enough for its bookkeeping to count.
         usual = args.device.type == "cpu" and args.optim == "adamw_torch_fused" and args.mixed_precision == "no"
         self.lean = self.logits.fast and usual
+        require(validate or not args.early_stopping_patience, "--early_stopping_patience needs validation data.")
         self.batches, self.validate = batches, validate
         self.flops_per_token = 6 * model.num_parameters(exclude_embeddings=True)
         super().__init__(model, args, eval_dataset=validate, compute_loss_func=self._summed_loss, **options)
         self.add_callback(_LogBeforeSaving)
+        if args.early_stopping_patience:
+            self.add_callback(EarlyStopping(args.early_stopping_patience))
         plain_adamw = args.optim in ADAMW and not (args.muon_learning_rate or args.deepspeed or self.is_fsdp_enabled)
         narrows = self.logits.fast and plain_adamw and model.get_output_embeddings() is None
         self.used_rows = UsedRows(model, used_ids) if used_ids is not None and narrows else None
@@ -96,7 +100,8 @@ class Trainer(transformers.Trainer):
         return dataloader.epoch_steps * dataloader.size
 
     def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: torch.device) -> tuple[list, Any]:
-        if self.state.global_step >= self.state.max_steps:  # Resumed at its end, the stock loop takes one step more.
+        # Resumed at its end, the stock loop takes one step more.
+        if self.state.global_step >= self.state.max_steps or self.control.should_training_stop:
             self.control.should_training_stop = True
             return [], None
         return super().get_batch_samples(epoch_iterator, num_batches, device)

@@ -14,7 +14,17 @@ if TYPE_CHECKING:
 
 # Shown in percent.
 SHARES = (
-    *("accuracy", "question_share", "f1", "precision", "recall", "strict_f1", "type_f1", "intent_accuracy"),
+    *(
+        "accuracy",
+        "question_share",
+        "sampling_share",
+        "f1",
+        "precision",
+        "recall",
+        "strict_f1",
+        "type_f1",
+        "intent_accuracy",
+    ),
     *("exact_match", "f1_and_intent", "majority_baseline", "unknown_rate"),
 )
 

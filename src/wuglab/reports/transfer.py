@@ -27,10 +27,10 @@ def is_transfer_score(row: Score) -> bool:
     return row.get("level") in LEVELS
 
 
-def sweep_summary(stage: str, models: ByModel) -> str:
+def sweep_summary(command: str, models: ByModel) -> str:
     """The tables for a paper, as text."""
     tables = [
-        table for split, own in by_split(models).items() for _, table in language_tables(own, f"{stage}, {split}")
+        table for split, own in by_split(models).items() for _, table in language_tables(own, f"{command}, {split}")
     ]
     texts = [f"{table.title}\n{_as_text(table.header, table.rows)}" for table in tables]
     return "\n\n".join([*texts, textwrap.fill(NOTE, 100)] if texts else [])

@@ -49,7 +49,7 @@ class Results:
 
 
 def score_table(scores: list[Score]) -> str:
-    rows = [_cells(row) for row in _ends_of_curves(scores)]
+    rows = [_cells(row) for row in _ends_of_curves(scores) if row["metric"] != "sampling_share"]
     columns = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
     return tabulate([[row[name] for name in columns] for row in rows], columns, disable_numparse=True)
 

@@ -1,4 +1,4 @@
-"""The stages of `wuglab entitycs`. Each job leaves one file, whole or not at all, so a killed run redoes only the rest."""
+"""The stages of `wuglab entitycs`. Each job leaves a whole file or none, so a killed run redoes only the rest."""
 
 import json
 import os

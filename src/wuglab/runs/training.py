@@ -18,7 +18,16 @@ FREE_ON_RESUME = (
     *("log", "save_", "eval_", "do_", "ddp_", "dataloader_pin", "local_rank", "accelerator_config", "use_cpu"),
     *("num_threads", "num_processes", "per_device_", "gradient_", "activation_", "fast_path", "batch_tokens"),
     *("train_file", "validation_file", "test_file", "dataset_name", "tokenizer_name", "probe_suite", "frequency_file"),
-    *("probe_steps", "max_steps", "num_train_epochs", "max_words_seen", "max_predict_samples", "label_map"),
+    *(
+        "probe_steps",
+        "max_steps",
+        "num_train_epochs",
+        "max_words_seen",
+        "max_predict_samples",
+        "label_map",
+        "early_stopping",
+        "show_examples",
+    ),
 )
 
 

@@ -10,12 +10,14 @@ from transformers import TrainerCallback, TrainerControl, TrainerState
 
 from wuglab.engine.batches import StepBatches
 from wuglab.errors import require
+from wuglab.methods.mlm.languages import LanguageRows
 from wuglab.methods.mlm.rows import StoredRows, StreamedRows
 from wuglab.options import option, require_at_least, short_count, whole_number
 from wuglab.results.record import Score
 from wuglab.runs.run import Run
 
 MILESTONES = "milestones"
+MAX_COUNTED_STEPS = 2_000_000  # Counting ahead for more would delay the start by minutes.
 
 
 @dataclass
@@ -54,11 +56,15 @@ class WordSchedule:
                     row["milestone"] = marks[row["step"]]
 
 
-def schedule_words(budget: WordBudget, rows: StoredRows | StreamedRows, batches: StepBatches) -> WordSchedule:
+def schedule_words(
+    budget: WordBudget, rows: StoredRows | StreamedRows | LanguageRows, batches: StepBatches
+) -> WordSchedule:
     """Also shortens or lengthens `batches` to the budget."""
     limit, unit = budget.max_words_seen, budget.milestone_words
-    if isinstance(rows, StreamedRows):
+    if isinstance(rows, StreamedRows) or rows.size is None:
         require(not (limit or unit), "Words are counted ahead of training, which a stream forbids. Drop --streaming.")
+        return WordSchedule()
+    if batches.max_steps > MAX_COUNTED_STEPS and not (limit or unit):
         return WordSchedule()
     totals = _running_totals(rows, batches)
     if batches.args.max_steps > 0 or not limit:
@@ -75,7 +81,7 @@ def schedule_words(budget: WordBudget, rows: StoredRows | StreamedRows, batches:
     return WordSchedule(seen, steps, limit if ends_at_budget else None)
 
 
-def _running_totals(rows: StoredRows, batches: StepBatches) -> Iterator[int]:
+def _running_totals(rows: StoredRows | LanguageRows, batches: StepBatches) -> Iterator[int]:
     total = epoch = 0
     while True:
         words = rows.words(epoch)

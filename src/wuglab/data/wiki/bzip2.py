@@ -46,7 +46,8 @@ def require_whole(path: Path) -> None:
     with path.open("rb") as file:
         require(file.read(3) == b"BZh", f"{path}: is not a bzip2 file. Check the download.")
         file.seek(max(0, path.stat().st_size - 11))
-        ends = any(magic == END for _, magic in _marks(file.read()))
+        tail = file.read()
+    ends = any(magic == END and start + MAGIC_BITS + CHECKSUM_BITS <= 8 * len(tail) for start, magic in _marks(tail))
     require(ends, f"{path}: is cut short. Download it again.")
 
 

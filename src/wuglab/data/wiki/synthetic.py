@@ -43,7 +43,7 @@ def wikipedia_xml(pages: Iterable[tuple[str, str]], site: str = "en") -> str:
 
 def wikidata_json(items: Mapping[str, Mapping[str, str]], site: str = "en") -> str:
     """A dump of titles with their labels. The QIDs count from 1."""
-    entities = (
+    entities: Iterable[object] = (
         {
             "type": "item",
             "id": f"Q{number}",
@@ -66,6 +66,21 @@ def _build(folder: Path) -> None:
     (folder / "pages.xml.bz2").write_bytes(bz2.compress(wikipedia_xml(pages).encode()))
     items = {labels[0]: dict(zip(LANGUAGES, labels, strict=True)) for labels in LABELS}
     (folder / "items.json.bz2").write_bytes(bz2.compress(wikidata_json(items).encode()))
+
+
+def _build_tagged(folder: Path) -> None:
+    rng = random.Random(0)
+    for column, language in enumerate(LANGUAGES):
+        lines = []
+        for _ in range(PAGES * SENTENCES_A_PAGE // (column + 1)):
+            first, second = (f"<{language}>{labels[column]}</{language}>" for labels in rng.sample(LABELS, 2))
+            lines.append(f"A slow ferry sails from {first} to {second} in {rng.randint(2, 99)} hours.\n")
+        (folder / f"{language}.txt").write_text("".join(lines), encoding="utf-8")
+
+
+def tagged_sample() -> str:
+    """A small code-switched corpus, as a file for each language."""
+    return str(cached_folder("samples", ["tagged", content_digest(Path(__file__))], _build_tagged))
 
 
 def dump_sample() -> tuple[str, str]:

@@ -9,13 +9,14 @@ SOUND = "\x04"  # A pronunciation, which a sentence can do without.
 
 Arguments = dict[int | str, str]
 
+# Notes, requests for a source, and banners.
 SILENT = re.compile(
-    r"sfn\w*|efn[\w -]*|refn?|r|rp|ref label|note|#tag:ref|cref2?|inflation[-/]fn|cn|fact|sic\?|anchors?|clear.*|-"
-    r"|.* (needed|missing)|.*[ -]inline|(by |according to )?whom?\??|when\??|where\??|which\??|why\??|how\??|vague|clarify"
+    r"sfn\w*|efn[\w -]*|refn?|r|rp|ref label|note|#tag:ref|cref2?|inflation[-/]fn|cn|fact|anchors?|clear.*|-"
+    r"|.* (needed|missing)|.*[ -]inline|((by|according to) )?(whom?|when|where|which|why|how)\??|vague|clarify"
     r"|dubious|full|specify|or|pn|verify .*|failed verification|not in citation given|better source|unreliable .*"
-    r"|dead link|cbignore|update after|qualify evidence|citation need|weasel.*|peacock.*|according to.*|self-published.*"
+    r"|dead link|cbignore|update after|qualify evidence|citation need|weasel.*|peacock.*|self-published.*"
     r"|use .*|pp(-.*)?|short description|(good|featured) article|italic title|toc.*|defaultsort:.*|displaytitle:.*"
-    r"|infobox.*|.*box|about|for|redirect.*|other ?uses.*|distinguish|main|further|see also|hatnote|wbr|shy|lrm|rlm|zwj"
+    r"|infobox.*|.*box|about|for|redirect.*|other ?uses.*|distinguish|main|further|see also|hatnote|wbr|shy|lrm|rlm"
 )
 PRONUNCIATION = re.compile(r"ipac?-.*|respell|pronunciation|pron-en|audio.*")
 CONSTANTS = {
@@ -36,9 +37,8 @@ CONSTANTS = {
 }
 FIRST_ARGUMENT = (
     *("nowrap", "nobr", "small", "big", "large", "smaller", "sc", "smallcaps", "small caps", "em", "strong", "var"),
-    *("mvar", "abbr", "tooltip", "vanchor", "nq", "noitalic", "not a typo", "proper name", "unicode", "sic"),
+    *("mvar", "abbr", "tooltip", "vanchor", "nq", "noitalic", "not a typo", "proper name", "unicode"),
 )
-LAST_ARGUMENT = ("lang", "rtl-lang", "transl", "transliteration", "script")
 LANGUAGES = dict(
     pair.split(":")
     for pair in "ar:Arabic az:Azerbaijani ca:Catalan cs:Czech da:Danish de:German el:Greek es:Spanish fa:Persian "
@@ -118,27 +118,34 @@ def _positional(arguments: Arguments) -> list[str]:
     return [value for key, value in arguments.items() if isinstance(key, int)] or [HOLE]
 
 
+def _named_language(name: str) -> Callable[[Arguments], str]:
+    return lambda arguments: f"{name.replace('_', ' ')}: {arguments.get(1, HOLE)}"
+
+
+def _foreign(arguments: Arguments) -> str:
+    """Language codes come first."""
+    return arguments.get("text") or (_positional(arguments)[1:] or [HOLE])[-1]
+
+
+def _circa(arguments: Arguments) -> str:
+    return " – ".join(f"c. {arguments[key]}" for key in (1, 2) if key in arguments) or "c."
+
+
+def _unwritten_article(arguments: Arguments) -> str:
+    """An older form of the template opens with a language code."""
+    return HOLE if len(arguments.get(1, "")) < 4 else arguments.get("lt") or arguments[1]
+
+
 RENDERERS: dict[str, Callable[[Arguments], str]] = {
     **dict.fromkeys(FIRST_ARGUMENT, lambda arguments: arguments.get(1, HOLE)),
-    **dict.fromkeys(
-        LAST_ARGUMENT, lambda arguments: arguments.get("text") or (_positional(arguments)[1:] or [HOLE])[-1]
-    ),
+    **dict.fromkeys(("lang", "rtl-lang", "transl", "transliteration", "script"), _foreign),
     **dict.fromkeys(("convert", "cvt"), _convert),
     **dict.fromkeys(("frac", "sfrac"), _fraction),
     **dict.fromkeys(("chem", "linktext"), lambda arguments: "".join(_positional(arguments))),
-    **dict.fromkeys(
-        ("circa", "c."),
-        lambda arguments: " – c. ".join([f"c. {arguments.get(1, '')}", *_positional(arguments)[1:2]]).strip(),
-    ),
-    **dict.fromkeys(
-        ("ill", "interlanguage link"),
-        lambda arguments: HOLE if len(arguments.get(1, "")) < 4 else arguments.get("lt") or arguments[1],
-    ),
+    **dict.fromkeys(("circa", "c."), _circa),
+    **dict.fromkeys(("ill", "interlanguage link"), _unwritten_article),
     **{prefix.lower(): _ship(prefix) for prefix in ("USS", "HMS", "RMS", "SS")},
-    **{
-        f"lang-{code}": lambda arguments, name=name: f"{name.replace('_', ' ')}: {arguments.get(1, HOLE)}"
-        for code, name in LANGUAGES.items()
-    },  # type: ignore[misc]
+    **{f"lang-{code}": _named_language(name) for code, name in LANGUAGES.items()},
     "as of": _as_of,
     "formatnum": lambda arguments: _grouped(arguments.get(1, HOLE)),
     "nihongo": lambda arguments: arguments.get(1) or arguments.get(3) or HOLE,

@@ -58,7 +58,7 @@ class WikidataDump(Dump):
         self, records: Iterable[bytes], site: str, codes: Collection[str], counts: Counter[str]
     ) -> Iterator[Item]:
         fields = [("labels", _struct(dict.fromkeys(codes, _Label)), ()), ("sitelinks", _struct({site: _Sitelink}), ())]
-        decode = msgspec.json.Decoder(msgspec.defstruct("Entity", [("id", str), *fields], gc=False)).decode
+        decode: Any = msgspec.json.Decoder(msgspec.defstruct("Entity", [("id", str), *fields], gc=False)).decode
         key = f'"{site}"'.encode()
         for line in _lines(records):
             counts["entities"] += 1

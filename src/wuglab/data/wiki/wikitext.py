@@ -70,7 +70,7 @@ OTHER_WIKIS += (
 )
 LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(-[a-z]+)*|simple")
 UNSPACED = ("zh", "ja", "th", "lo", "km", "my", "bo", "ko", "yue", "wuu")
-NOT_PROSE = tuple("*#:;=|!{ \t") + ("----",)
+NOT_PROSE = (*"*#:;=|!{ \t", "----")
 FINAL_MARKS = tuple(".!?\"'”’)。！？।؟")
 
 
@@ -139,6 +139,16 @@ def _tidied_bracket(match: re.Match[str]) -> str:
     return "(" if match[1] else GAP
 
 
+def _without_file(link: re.Match[str]) -> str:
+    """The space after it stays if words come before it."""
+    return " " * (link[0].endswith(" ") and link.string[max(0, link.start() - 1) : link.start()] not in ("", "\n", "]"))
+
+
+def _anchor(link: re.Match[str]) -> str:
+    """One without words shows as a number, which after a mark is a note."""
+    return link[1] or HOLE * (link.string[max(0, link.start() - 2) : link.start()].strip()[-1:] not in ".,;")
+
+
 def _entity(match: re.Match[str]) -> str:
     character = html.unescape(match[0])
     return " " if character.isspace() else character
@@ -153,20 +163,20 @@ class Wikitext:
         local = (re.escape(name) for key, name in site.namespaces if key in (FILE, CATEGORY))
         # A wiki may have more names for files than its header lists, so their suffixes count too.
         names = "|".join(("file", "image", "category", *local))
-        self.embedded = re.compile(
-            rf"\[\[(?=[^\[\]|:\n]{{1,30}}+:) *+(?=(?i:(?:{names}) *+:|\w++:[^\[\]|\n]{{1,240}}\.(?:jpe?g|png|svg|gif) *+[|\]]))"
-            r"(?:(?:[^\[\]]++|\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\])*+\]\] *+|[^\n]*+)"
-        )
+        embeds = rf"(?i:(?:{names}) *+:|\w++:[^\[\]|\n]{{1,240}}\.(?:jpe?g|png|svg|gif) *+[|\]])"
+        # A caption may hold links. An unclosed one takes the rest of its line.
+        caption = r"(?:(?:[^\[\]]++|\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\])*+\]\] *+|[^\n]*+)"
+        self.embedded = re.compile(rf"\[\[(?=[^\[\]|:\n]{{1,30}}+:) *+(?={embeds}){caption}")
         trail = "[a-z]*+" if site.language == "en" else "" if site.language in UNSPACED else r"[^\W\d_]*+"
         self.link = re.compile(rf"\[\[([^\[\]|\n]*+)(?:\|([^\[\]\n]*+))?\]\]({trail})")
         self._kind = lru_cache(2**14)(self._template_kind)
 
     def article(self, wikitext: str) -> Article:
         text = self._without_templates(_without_opaque_parts(wikitext), 0)
-        text = "\n".join(self._paragraphs(self.embedded.sub("", text)))
+        text = "\n".join(self._paragraphs(self.embedded.sub(_without_file, text)))
         links: list[tuple[str, int, int]] = []
         text = self.link.sub(lambda match: self._link(match, links), text)
-        text = QUOTES.sub(lambda run: "'" * (len(run[0]) == 4), EXTERNAL_LINK.sub(r"\1", text))
+        text = QUOTES.sub(lambda run: "'" * (len(run[0]) == 4), EXTERNAL_LINK.sub(_anchor, text))
         if "<" in text:
             text = SCRIPT.sub(lambda match: match[2].translate(SCRIPTS[match[1]]), text)
             text = TAG.sub(lambda match: " " if match[1] else "", text)

@@ -12,16 +12,17 @@ from wuglab.errors import require
 from wuglab.options import option
 
 PRESETS = {
-    "93": "af am ar as az be bg bn br bs ca cs cy da de el en eo es et eu fa fi fr fy ga gd gl gu ha he hi hr hu hy id is "
-    "it ja jv ka kk km kn ko ku ky la lo lt lv mg mk ml mn mr ms my nb ne nl om or pa pl ps pt ro ru sa sd si sk sl so sq "
-    "sr su sv sw ta te th tl tr ug uk ur uz vi xh yi zh",
-    "39": "af ar bg bn de el en es et eu fa fi fr he hi hu id it ja jv ka kk ko ml mr ms my nl pt ru sw ta te th tl tr ur "
-    "vi zh",
+    "93": "af am ar as az be bg bn br bs ca cs cy da de el en eo es et eu fa fi fr fy ga gd gl gu ha he hi hr "
+    "hu hy id is it ja jv ka kk km kn ko ku ky la lo lt lv mg mk ml mn mr ms my nb ne nl om or pa pl ps "
+    "pt ro ru sa sd si sk sl so sq sr su sv sw ta te th tl tr ug uk ur uz vi xh yi zh",
+    "39": "af ar bg bn de el en es et eu fa fi fr he hi hu id it ja jv ka kk ko ml mr ms my nl pt ru sw ta te "
+    "th tl tr ur vi zh",
 }
 LATIN_SCRIPT = (
-    "af az br bs ca ceb co cs cy da de en eo es et eu fi fo fr fy ga gd gl ha hr ht hu id ig ilo is it jv ku la lb lt lv "
-    "mg mi ms mt nb nl nn oc om pl pt qu rm ro rw sc sk sl sn so sq su sv sw tk tl tr uz vi war wo xh yo zu".split()
-)
+    "af az br bs ca ceb co cs cy da de en eo es et eu fi fo fr fy ga gd gl ha hr ht hu id ig ilo is it jv "
+    "ku la lb lt lv mg mi ms mt nb nl nn oc om pl pt qu rm ro rw sc sk sl sn so sq su sv sw tk tl tr uz "
+    "vi war wo xh yo zu"
+).split()
 VARIANTS = {
     "be": ["be-tarask"],
     "en": ["en-gb", "en-us", "en-ca"],

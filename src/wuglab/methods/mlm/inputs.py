@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,10 +18,12 @@ from transformers import PreTrainedTokenizerBase
 
 from wuglab.data.cache import cached_folder, digest
 from wuglab.data.ragged import Ragged, write_ragged
+from wuglab.data.spans import OPEN
 from wuglab.engine.alignment import special_frame, token_ids
 from wuglab.errors import require
 from wuglab.methods.mlm.randomness import blocks, hashed, permuted
 from wuglab.methods.mlm.sentences import Sentences
+from wuglab.methods.mlm.span_ids import flagged_ids
 from wuglab.options import option, require_at_least
 
 logger = logging.getLogger(__name__)
@@ -53,20 +56,19 @@ class StoredInputs:
 
 @dataclass(frozen=True)
 class Inputs:
-    """Token ids without special tokens, to be streamed or stored."""
+    """Token ids without special tokens, to be streamed or stored. Those of a corpus with spans are `span_ids`."""
 
     sentences: Sentences
     tokenizer: PreTrainedTokenizerBase
     rules: InputRules
     seed: int = 0
+    tag: int | None = None  # Goes before every input.
+    max_sentences: int | None = None
 
     def identity(self) -> str:
-        tokenizer = self.tokenizer
-        token_ids(tokenizer, ["a"])  # Clears the padding and truncation that the serialised form would include.
-        pipeline: Any = tokenizer.backend_tokenizer.to_str() if tokenizer.is_fast else tokenizer.get_vocab()
         order_seed = self.seed if self.rules.training_order == "shuffled" else None
-        slow_options = None if tokenizer.is_fast else repr(tokenizer.init_kwargs)
-        return digest([self.sentences.identity(), pipeline, slow_options, vars(self.rules), order_seed])
+        pipeline = _pipeline_digest(self.tokenizer, len(self.tokenizer))
+        return digest([self.sentences.identity(), pipeline, vars(self.rules), order_seed, self.tag, self.max_sentences])
 
     def stream(self, counts: Counter[str]) -> Iterator[list[list[int]]]:
         """Blocks of inputs. `counts` gets what was kept, dropped and cut."""
@@ -74,14 +76,16 @@ class Inputs:
 
     def _blocks(self, counts: Counter[str]) -> Iterator[tuple[list[list[int]], list[int]]]:
         # The causal objective adds a start and an end token, whatever the tokenizer would add.
-        room = self.rules.max_seq_length - max(2, special_frame(self.tokenizer).size)
-        texts = self._ordered(self.sentences.read(counts))
+        room = self.rules.max_seq_length - max(2, special_frame(self.tokenizer).size) - (self.tag is not None)
+        texts = self._ordered(islice(self.sentences.read(counts), self.max_sentences))
+        has_spans = self.sentences.corpus.marks_spans
+        encode = flagged_ids if has_spans else token_ids
         if (size := self.rules.num_sentences_per_input) > 1:
             sentences = texts
             texts = iter(lambda: " ".join(islice(sentences, size)), "")
         for block in _text_blocks(texts):
             distinct = list(dict.fromkeys(block))  # Speech repeats itself.
-            ids_of = dict(zip(distinct, token_ids(self.tokenizer, distinct), strict=True))
+            ids_of = dict(zip(distinct, encode(self.tokenizer, distinct), strict=True))
             inputs: list[list[int]] = []
             words: list[int] = []
             for text in block:
@@ -95,16 +99,19 @@ class Inputs:
                     ends = [length * end // len(ids) for end in accumulate(map(len, parts))]
                     words += [end - start for start, end in pairwise([0, *ends])]
             counts.update(inputs=len(inputs), tokens=sum(map(len, inputs)), words=sum(words))
-            yield inputs, words
+            if has_spans:
+                counts["spans"] += sum(text.count(OPEN) for text in block)
+            yield inputs if self.tag is None else [[self.tag, *ids] for ids in inputs], words
         require(
-            counts["inputs"],
+            counts["inputs"] or self.sentences.may_be_empty,
             f"{self.sentences.corpus.name}: no input has between 1 and {room} tokens. "
             "Use --split_sentences or --long_inputs split, or raise --max_seq_length.",
         )
 
-    def store(self) -> StoredInputs:
+    def store(self, announce: bool = True) -> StoredInputs:
         """Tokenise once, into the cache."""
-        dtype = np.uint16 if max(self.tokenizer.get_vocab().values()) < 2**16 else np.uint32
+        small = not self.sentences.corpus.marks_spans and _largest_id(self.tokenizer, len(self.tokenizer)) < 2**16
+        dtype = np.uint16 if small else np.uint32
 
         def storing_words(folder: Path, counts: Counter[str]) -> Iterator[list[list[int]]]:
             with (folder / "words").open("wb") as file:
@@ -113,7 +120,7 @@ class Inputs:
                     yield inputs
 
         def build(folder: Path) -> None:
-            logger.info("Tokenising %s.", self.sentences.corpus.name)
+            logger.log(logging.INFO if announce else logging.DEBUG, "Tokenising %s.", self.sentences.corpus.name)
             counts: Counter[str] = Counter()
             write_ragged(folder, storing_words(folder, counts), dtype)
             (folder / "counts.json").write_text(json.dumps(counts))
@@ -148,6 +155,19 @@ class Inputs:
                 reverse = self.rules.training_order == "reversed"
                 order = len(texts) - 1 - places if reverse else permuted(places, len(texts), hashed(self.seed))
                 yield from (texts[index].tobytes().decode() for index in order.tolist())
+
+
+@lru_cache(maxsize=1)
+def _pipeline_digest(tokenizer: PreTrainedTokenizerBase, size: int) -> str:
+    """It takes a second for XLM-R, and each language asks. `size` changes when tokens are added."""
+    token_ids(tokenizer, ["a"])  # Clears the padding and truncation that the serialised form would include.
+    pipeline: Any = tokenizer.backend_tokenizer.to_str() if tokenizer.is_fast else tokenizer.get_vocab()
+    return digest([pipeline, None if tokenizer.is_fast else repr(tokenizer.init_kwargs)])
+
+
+@lru_cache(maxsize=1)
+def _largest_id(tokenizer: PreTrainedTokenizerBase, size: int) -> int:
+    return max(tokenizer.get_vocab().values())
 
 
 def _text_blocks(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -35,11 +35,13 @@ class Architecture:
     num_attention_heads: int | None = option(None, "Unset: 8 in a new model.")
     intermediate_size: int | None = option(None, "Unset: 1024 in a new model.")
     dropout: float | None = option(None, "Sets every dropout rate. Unset: the architecture's own.")
+    trainable_layers: int | None = option(None, "Freeze all but so many top layers, the embeddings and the head.")
     rope_theta: float | None = option(None, "The base of rotary positions, in a model that has them.")
     config_overrides: str | None = option(None, "Other entries of the config, as in hidden_act=relu,type_vocab_size=1.")
 
     def __post_init__(self) -> None:
         require_at_least(1, self, *BABYBERTA_SIZES, "rope_theta")
+        require_at_least(0, self, "trainable_layers")
         require_shares(self, "dropout")
         if self.model_type and self.model_type not in (known := {*MASKED_TYPES, *CAUSAL_TYPES}):
             hint = did_you_mean(self.model_type, known)
@@ -131,6 +133,16 @@ def continued_model(
         logger.info("Growing the vocabulary from %d to %d entries.", config.vocab_size, len(tokenizer))
         model.resize_token_embeddings(len(tokenizer))
     return _fitted(model, tokenizer, max_length)
+
+
+def freeze_lower_layers(model: PreTrainedModel, trainable: int) -> None:
+    depth = model.config.num_hidden_layers
+    require(trainable <= depth, f"--trainable_layers is {trainable}, but the model has {depth}. Lower it.")
+    stacks = (own for own in model.base_model.modules() if isinstance(own, torch.nn.ModuleList) and len(own) == depth)
+    layers = next(stacks, None)
+    if layers is None:
+        raise InputError(f"A {model.config.model_type} model has no separate layers. Leave out --trainable_layers.")
+    layers[: depth - trainable].requires_grad_(False)
 
 
 def _own_names(config: PreTrainedConfig, sizes: dict[str, int]) -> dict[str, Any]:

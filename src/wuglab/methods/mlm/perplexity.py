@@ -2,42 +2,47 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-
-from transformers import PreTrainedTokenizerBase
+from typing import Any
 
 from wuglab.engine.batches import IGNORED
 from wuglab.engine.encoder import Encoder, Query
-from wuglab.methods.mlm.inputs import InputRules, Inputs
+from wuglab.errors import require
+from wuglab.methods.mlm.inputs import Inputs
 from wuglab.methods.mlm.masking import Masker, MaskingRule, Row
-from wuglab.methods.mlm.sentences import Sentences
 
 MASK_SEED = 0  # The same for every run, so that steps and seeds are compared on the same targets.
 ROWS_AT_ONCE = 512
 
 
 class HeldOutText:
+    """At most `max_inputs` of each language."""
+
     def __init__(
-        self,
-        sentences: Sentences,
-        tokenizer: PreTrainedTokenizerBase,
-        rules: InputRules,
-        masking: MaskingRule | None,
-        max_inputs: int | None,
-        streamed: bool,
+        self, languages: Sequence[Inputs], masking: MaskingRule | None, max_inputs: int | None, streamed: bool
     ) -> None:
-        inputs = Inputs(sentences, tokenizer, replace(rules, training_order=None, long_inputs="split"))
-        if streamed:
-            self.counts: Counter[str] = Counter()
-            self.ids = list(islice(chain.from_iterable(inputs.stream(self.counts)), max_inputs))
-        else:
-            stored = inputs.store()
-            self.ids, self.counts = stored.ids, stored.counts  # type: ignore[assignment]
-        self.size = min(len(self.ids), max_inputs or len(self.ids))
-        self.counts["inputs_scored"] = self.size
-        self.masker = masking and Masker(masking, tokenizer, MASK_SEED)
+        self.counts: Counter[str] = Counter()
+        self.parts: list[tuple[Any, int]] = []
+        for inputs in languages:
+            inputs = replace(inputs, rules=replace(inputs.rules, training_order=None, long_inputs="split"))
+            ids: Any
+            if streamed or inputs.sentences.may_be_empty:
+                counts: Counter[str] = Counter()
+                limit = max_inputs and max_inputs * inputs.rules.num_sentences_per_input
+                ids = list(chain.from_iterable(replace(inputs, max_sentences=limit).stream(counts)))
+            else:
+                stored = inputs.store()
+                ids, counts = stored.ids, stored.counts
+            self.counts.update(counts)
+            self.parts.append((ids, min(len(ids), max_inputs or len(ids))))
+        self.counts["inputs_scored"] = sum(size for _, size in self.parts)
+        self.masker = masking and Masker(masking, inputs.tokenizer, MASK_SEED, tagged=inputs.tag is not None)
+        has_targets = any(len(query.targets) for query in self._queries())
+        require(
+            has_targets, f"{inputs.sentences.corpus.name}: the held-out text has nothing to predict. Hold out more."
+        )
 
     def measure(self, encoder: Encoder) -> dict[str, float]:
         """The mean loss over all targets, and its exponential."""
@@ -46,14 +51,13 @@ class HeldOutText:
         return {"loss": loss, "perplexity": math.exp(min(loss, 700)), "targets": len(log_probs)}
 
     def _queries(self) -> Iterator[Query]:
+        inputs = (ids[index] for ids, size in self.parts for index in range(size))
         if not self.masker:
-            for index in range(self.size):
-                tokens = list(map(int, self.ids[index]))
+            for tokens in (list(map(int, ids)) for ids in inputs):
                 yield Query(tokens, range(len(tokens)), tokens)
             return
-        first = len(self.masker.frame.before)
-        for start in range(0, self.size, ROWS_AT_ONCE):
-            rows = [Row(self.ids[index], index, 0, 0) for index in range(start, min(start + ROWS_AT_ONCE, self.size))]
+        first, numbered = len(self.masker.frame.before), (Row(ids, index, 0, 0) for index, ids in enumerate(inputs))
+        while rows := list(islice(numbered, ROWS_AT_ONCE)):
             batch = self.masker(rows)
             for row, ids, labels in zip(rows, batch["input_ids"].numpy(), batch["labels"].numpy(), strict=True):
                 (targets,) = (labels != IGNORED).nonzero()

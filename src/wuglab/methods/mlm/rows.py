@@ -32,8 +32,10 @@ class StoredRows:
     An epoch has a slot for every copy that any input could have, and passes over the slots that short inputs lack.
     """
 
-    def __init__(self, inputs: Inputs, rule: MaskingRule, order: RowOrder, step_size: int) -> None:
-        stored = inputs.store()
+    def __init__(
+        self, inputs: Inputs, rule: MaskingRule, order: RowOrder, step_size: int, announce: bool = True
+    ) -> None:
+        stored = inputs.store(announce)
         self.ids, self.input_words, self.counts = stored.ids, stored.words, stored.counts
         self.order, self.seed, self.step_size = order, inputs.seed, step_size
         self.shuffled = inputs.rules.training_order is None and not order.consecutive_masking

@@ -1,17 +1,21 @@
 """From a corpus to the sentences that a tokenizer and a model learn from."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import zip_longest
+from typing import Any
 
 import sentencex
 from xxhash import xxh3_64_intdigest
 
-from wuglab.data.corpora import Corpus
+from wuglab.data.corpora import Corpus, Passage
+from wuglab.data.spans import unmarked
 from wuglab.errors import require
 from wuglab.methods.text import without_final_mark
 from wuglab.options import option, require_at_least, whole_number
+
+BINS = 2**16
 
 
 @dataclass(frozen=True)
@@ -46,23 +50,43 @@ class Sentences:
     corpus: Corpus
     rules: SentenceRules
     held_out_share: float = 0.0
-    side: Literal["train", "validation"] = "train"
+    side: str = "train"
+    held_out_bins: frozenset[int] | None = None  # In place of a share. The validation side may then be empty.
+
+    @property
+    def may_be_empty(self) -> bool:
+        return bool(self.held_out_bins) and self.side == "validation"
 
     def identity(self) -> Any:
-        return [self.corpus.identity(), vars(self.rules), self.held_out_share, self.side]
+        return [
+            self.corpus.identity(),
+            vars(self.rules),
+            self.held_out_share,
+            self.side,
+            sorted(self.held_out_bins or ()),
+        ]
+
+    def bins(self) -> Iterator[int]:
+        """Each sentence's, which it shares with its group."""
+        for text, group in self.corpus.read():
+            sentences = self._split(text) if self.rules.split_sentences else (text,)
+            yield from (_hash(sentence, group) % BINS for sentence in sentences)
 
     def read(self, counts: Counter[str] | None = None) -> Iterator[str]:
         """Raises an error if there is none. `counts` gets the number that was dropped."""
         counts = Counter() if counts is None else counts
         rules, cut = self.rules, self.held_out_share * 2**64
         minimum, wants_held_out = rules.min_sentence_length, self.side == "validation"
-        keeps_marks = rules.keeps_marks
+        keeps_marks, bins = rules.keeps_marks, self.held_out_bins
         seen = short = kept = words = 0
         earlier: set[int] = set()
         for text, group in self.corpus.read():
             for sentence in self._split(text) if rules.split_sentences else (text,):
                 seen += 1
-                if cut and (xxh3_64_intdigest((group or _essence(sentence)).encode()) < cut) != wants_held_out:
+                if cut and (_hash(sentence, group) < cut) != wants_held_out:
+                    continue
+                if bins and (_hash(sentence, group) % BINS in bins) != wants_held_out:
+                    counts["held_out_sentences"] += not wants_held_out
                     continue
                 long_enough = len(sentence.split(None, minimum)) >= minimum
                 if not keeps_marks:
@@ -79,6 +103,8 @@ class Sentences:
                 else:
                     kept += 1
                     yield sentence
+        if self.may_be_empty:
+            return
         name = self.corpus.name
         require(seen, f"{name}: the corpus is empty. Give it a sentence a line.")
         require(kept or short, f"{name}: no sentence is left for {self.side}. Change --validation_split_percentage.")
@@ -94,6 +120,22 @@ def _is_repeat(sentence: str, earlier: set[int]) -> bool:
     return len(earlier) == size
 
 
+def _hash(sentence: str, group: str | None) -> int:
+    return xxh3_64_intdigest((group or _essence(sentence)).encode())
+
+
+def joined(parts: Sequence[Sentences]) -> Sentences:
+    """Taking turns, so that the start has every language, and without the marks of spans."""
+    if len(parts) == 1 and not parts[0].corpus.marks_spans:
+        return parts[0]
+
+    def read() -> Iterator[Passage]:
+        turns = zip_longest(*(part.read() for part in parts))
+        return ((unmarked(sentence), None) for turn in turns for sentence in turn if sentence)
+
+    return Sentences(Corpus(parts[0].corpus.name, read, lambda: [part.identity() for part in parts]), SentenceRules())
+
+
 def _essence(sentence: str) -> str:
     """What two sentences share if the options could make them one."""
-    return without_final_mark(sentence).lower()
+    return without_final_mark(unmarked(sentence)).lower()
