@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -135,8 +136,6 @@ def dumps(args: argparse.Namespace, work: Path, report: Report) -> None:
 
 
 def brackets(args: argparse.Namespace, work: Path, report: Report) -> None:
-    from collections import Counter
-
     from wuglab.data.wiki.pages import Site
     from wuglab.data.wiki.wikitext import Wikitext
     from wuglab.methods.codeswitch.sentences import SentenceFilters

@@ -1,5 +1,8 @@
 """Published data and pretrained models. These run when WUGLAB_DATA is set."""
 
+import re
+
+import pyarrow.parquet as pq
 import pytest
 from helpers import TINY, plain_scores, predictions, tiny_model, values, write
 from seqeval.metrics import f1_score
@@ -107,3 +110,16 @@ def test_the_publishers_layouts(wuglab, data, folder, rows):
 def test_mtops_slots_are_all_there(data):
     rows = TaggedReader()(Source(data / "slots/mtop/en/test.txt", "test"))
     assert sum(tag.startswith("B-") for row in rows for tag in row.tags) == 7551
+
+
+def test_real_dumps_give_clean_sentences_in_any_packing(wuglab, data, tmp_path):
+    labels = ["--wikidata", *sorted(data.glob("wikidata/*.json.*"))]
+    counts = wuglab("entitycs", "--wikipedia", data / "wikipedia/enwiki-2016-pages-articles.xml.bz2", *labels)["counts"]
+    assert (counts["articles"], counts["redirects"], counts["wikidata_entities"]) == (106, 99, 3694)
+    texts = pq.read_table(tmp_path / "out/data/en")["text"].to_pylist()
+    assert len(texts) > 8000 and not [text for text in texts if re.search(r"\[\[|\{\{|''|<ref|thumb\||\(\)|&\w+;", text)]
+    for name in ("pages-articles", "pages-articles-multistream"):
+        dump = data / f"wikipedia/enwiki-2021-{name}.xml.bz2"
+        wuglab("entitycs", "--wikipedia", dump, "--label_store", tmp_path / "out/labels.sqlite", out=name)
+    plain, multistream = (pq.read_table(folder / "data/en") for folder in tmp_path.glob("pages-articles*"))
+    assert len(plain) > 1000 and plain == multistream

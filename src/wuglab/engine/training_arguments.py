@@ -28,7 +28,7 @@ class TrainingArguments(transformers.TrainingArguments):
 
     muon_learning_rate: float | None = option(None, "If set, Muon trains the layers' matrices, and AdamW the rest.")
     adam_bias_correction: bool = option(True, "BabyBERTa trained without it.")
-    early_stopping_patience: int | None = option(None, "Stop after so many validations without a new best.")
+    early_stopping_patience: int | None = option(None, "Stop after so many validations without a new best; 0 never.")
     logging_first_step: bool = option(True, "Log the first step's loss.")
     logging_nan_inf_filter: bool = option(False, "Hide non-finite losses. Without it they stop the run.")
     save_steps: float = option(2000, "Steps between checkpoints, or a share of the run.")
@@ -44,9 +44,8 @@ class TrainingArguments(transformers.TrainingArguments):
     def __post_init__(self) -> None:
         for name, (value, advice) in FIXED.items():
             require(getattr(self, name) == value, f"--{name} cannot be changed from {value}. {advice}")
-        require_at_least(
-            1, self, "per_device_train_batch_size", "gradient_accumulation_steps", "early_stopping_patience"
-        )
+        require_at_least(1, self, "per_device_train_batch_size", "gradient_accumulation_steps")
+        require_at_least(0, self, "early_stopping_patience")
         require_at_least(
             0, self, "learning_rate", "muon_learning_rate", "weight_decay", "adam_epsilon", "seed", "data_seed"
         )
