@@ -110,7 +110,7 @@ def dumps(args: argparse.Namespace, work: Path, report: Report) -> None:
         both = [entities, args.data / "wikidata/converted-labels.json.gz"]
         with on_one_core():
             ours, sentences, labels = race(
-                (build(articles, both, work / "out", 1), 1.0),
+                (build(articles, [entities], work / "out", 1), 1.0),
                 ([STOCK, "sentences", articles, work / f"text-{times}"], 2.0),
                 ([STOCK, "labels", entities, work / f"shelf-{times}"], 2.0),
             )
@@ -127,9 +127,10 @@ def dumps(args: argparse.Namespace, work: Path, report: Report) -> None:
         report.figure("  peak MB of a process", ours.peak_megabytes)
         peaks.append(ours.peak_megabytes)
     report.figure("memory at ten times the input", peaks[1] / peaks[0], at_most=1.3)
-    report.figure("MB of corpus", sum(path.stat().st_size for path in (work / "out").glob("data/*/*")) / 1e6)
     report.figure("MB of label store", (work / "out/labels.sqlite").stat().st_size / 1e6)
     one, two = race(*((build(articles, both, work / str(threads), threads), 2.0 / threads) for threads in (1, 2)))
+    report.figure("with more labels, one core, switching: s", stage_seconds(one)["switching"])
+    report.figure("  MB of corpus", sum(path.stat().st_size for path in (work / "1").glob("data/*/*")) / 1e6)
     working = [run.seconds - stage_seconds(run)["start-up"] for run in (one, two)]
     report.figure("two cores against one", working[0] / working[1], at_least=1.7)
     report.figure("the same, start-up included", one.seconds / two.seconds)

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.02
 
 
 @dataclass

@@ -117,7 +117,9 @@ def test_real_dumps_give_clean_sentences_in_any_packing(wuglab, data, tmp_path):
     counts = wuglab("entitycs", "--wikipedia", data / "wikipedia/enwiki-2016-pages-articles.xml.bz2", *labels)["counts"]
     assert (counts["articles"], counts["redirects"], counts["wikidata_entities"]) == (106, 99, 3694)
     texts = pq.read_table(tmp_path / "out/data/en")["text"].to_pylist()
-    assert len(texts) > 8000 and not [text for text in texts if re.search(r"\[\[|\{\{|''|<ref|thumb\||\(\)|&\w+;", text)]
+    assert len(texts) > 8000 and not [
+        text for text in texts if re.search(r"\[\[|\{\{|''|<ref|thumb\||\(\)|&\w+;", text)
+    ]
     for name in ("pages-articles", "pages-articles-multistream"):
         dump = data / f"wikipedia/enwiki-2021-{name}.xml.bz2"
         wuglab("entitycs", "--wikipedia", dump, "--label_store", tmp_path / "out/labels.sqlite", out=name)

@@ -4,10 +4,14 @@ Its blocks decode alone, but start at any bit. So each is found by its magic num
 """
 
 import io
+import sys
 from collections.abc import Iterator
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import indexed_bzip2
+import numpy as np
 
 from wuglab.errors import InputError, require
 
@@ -16,12 +20,20 @@ MAGIC_BITS, CHECKSUM_BITS = 48, 32
 SEARCH_BYTES = 2**20  # More than a block can take.
 
 
-def _needles(magic: int) -> list[tuple[int, bytes]]:
-    """For each bit at which it can start in a byte, the five whole bytes that follow."""
-    return [(shift, (magic << (8 - shift)).to_bytes(7)[1:6]) for shift in range(8)]
+def _anchors() -> dict[int, list[tuple[int, int]]]:
+    """Wherever a magic number starts, an aligned pair of bytes lies within its first 32 bits.
+
+    For each such pair of bytes: the magic number, and how many bits before the pair it starts.
+    """
+    anchors: dict[int, list[tuple[int, int]]] = {}
+    for magic, lead in product((BLOCK, END), range(1, 17)):
+        pair = (magic >> (MAGIC_BITS - lead - 16) & 0xFFFF).to_bytes(2)
+        anchors.setdefault(int.from_bytes(pair, sys.byteorder), []).append((magic, lead))
+    return anchors
 
 
-NEEDLES = {magic: _needles(magic) for magic in (BLOCK, END)}
+ANCHORS = _anchors()
+IS_ANCHOR = np.isin(np.arange(2**16), list(ANCHORS))
 
 
 def _bits(data: bytes, start: int, stop: int) -> int:
@@ -30,16 +42,15 @@ def _bits(data: bytes, start: int, stop: int) -> int:
 
 def _marks(data: bytes) -> list[tuple[int, int]]:
     """The bit at which each magic number starts."""
-    found = []
-    for magic, needles in NEEDLES.items():
-        for shift, needle in needles:
-            at = data.find(needle, 1)
-            while at > 0:
-                start = 8 * (at - 1) + shift
-                if start + MAGIC_BITS <= 8 * len(data) and _bits(data, start, start + MAGIC_BITS) == magic:
-                    found.append((start, magic))
-                at = data.find(needle, at + 1)
-    return sorted(found)
+    pairs = np.frombuffer(data, np.uint16, len(data) // 2)
+    hits = np.flatnonzero(IS_ANCHOR.take(pairs))
+    candidates = (
+        (16 * at - lead, magic)
+        for at, pair in zip(hits.tolist(), pairs[hits].tolist(), strict=True)
+        for magic, lead in ANCHORS[pair]
+    )
+    inside = (own for own in candidates if 0 <= own[0] <= 8 * len(data) - MAGIC_BITS)
+    return sorted((start, magic) for start, magic in inside if _bits(data, start, start + MAGIC_BITS) == magic)
 
 
 def require_whole(path: Path) -> None:
@@ -53,12 +64,14 @@ def require_whole(path: Path) -> None:
 
 def _decoded(data: bytes, start: int, stop: int) -> bytes | None:
     checksum = _bits(data, start + MAGIC_BITS, start + MAGIC_BITS + CHECKSUM_BITS)
-    size = stop - start + MAGIC_BITS + CHECKSUM_BITS
-    stream = (_bits(data, start, stop) << MAGIC_BITS | END) << CHECKSUM_BITS | checksum
-    file = io.BytesIO(b"BZh9" + (stream << (-size % 8)).to_bytes((size + 7) // 8))
+    (whole, rest), (first, shift) = divmod(stop - start, 8), divmod(start, 8)
+    source = np.frombuffer(data, np.uint8, whole + 1, first)
+    body = source[:-1] << shift | source[1:] >> (8 - shift)
+    ending = (_bits(data, stop - rest, stop) << MAGIC_BITS | END) << CHECKSUM_BITS | checksum
+    file = io.BytesIO(b"BZh9" + body.tobytes() + (ending << (-rest % 8)).to_bytes(10 + bool(rest)))
     try:
         with indexed_bzip2.open(file, parallelization=1) as block:
-            return block.read()
+            return b"".join(iter(partial(block.read, 2 * SEARCH_BYTES), b""))
     except (RuntimeError, ValueError):
         return None
 

@@ -15,7 +15,7 @@ from wuglab.data.wiki import bzip2
 from wuglab.errors import InputError, first_line, require
 
 CHUNK_BYTES = 2**20
-MIN_PIECE_BYTES, MAX_PIECE_BYTES, PIECES = 2**19, 2**23, 32
+MIN_PIECE_BYTES, MAX_PIECE_BYTES, PIECES = 2**20, 2**23, 32
 STREAM_PIECE_BYTES = 2**25  # Unpacked.
 MAX_RECORD_BYTES = 2**26
 
@@ -67,6 +67,9 @@ class Dump:
         for _, records in groupby(self._records(partial(self._chunks, 0), 0, 1), piece_of):
             yield records
 
+    def _next_opening(self, data: bytearray, start: int) -> int:
+        return data.find(self.opening, start)
+
     def _records(self, chunks: Callable[[], Chunks], start: int, stop: int) -> Iterator[bytes]:
         """Those whose opening begins in a chunk from before `stop`."""
         pending, begun = bytearray(), start == 0
@@ -76,7 +79,7 @@ class Dump:
             pending += chunk
             foreign += len(chunk) * (place >= stop)
             cut = 0
-            while (found := pending.find(self.opening, searched)) >= 0:
+            while (found := self._next_opening(pending, searched)) >= 0:
                 if begun:
                     yield bytes(memoryview(pending)[cut:found])
                 if found >= len(pending) - foreign:

@@ -54,23 +54,27 @@ class WikidataDump(Dump):
     def is_end(self, record: bytes) -> bool:
         return record.rstrip().endswith(b"]" if self.is_array else (b"}", b"},"))
 
+    def _next_opening(self, data: bytearray, start: int) -> int:
+        """The search for one rare byte is much faster than that for two."""
+        while (start := data.find(b"\n", start)) >= 0 and not data.startswith(self.opening, start):
+            start += 1
+        return start
+
     def items(
         self, records: Iterable[bytes], site: str, codes: Collection[str], counts: Counter[str]
     ) -> Iterator[Item]:
         fields = [("labels", _struct(dict.fromkeys(codes, _Label)), ()), ("sitelinks", _struct({site: _Sitelink}), ())]
         decode: Any = msgspec.json.Decoder(msgspec.defstruct("Entity", [("id", str), *fields], gc=False)).decode
-        key = f'"{site}"'.encode()
         for line in _lines(records):
             counts["entities"] += 1
             try:
-                # Nine in ten have no article, and need no parsing if they look whole.
-                entity = None if line.endswith(b"}") and key not in line else decode(line)
+                entity = decode(line)
             except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
                 start = line[:60].decode(errors="replace")
                 raise InputError(
                     f"{self.path}: the line {start}... is no entity ({error}). Download it again."
                 ) from error
-            if entity and entity.sitelinks and (link := entity.sitelinks.field0):
+            if entity.sitelinks and (link := entity.sitelinks.field0):
                 labels = zip(codes, msgspec.structs.astuple(entity.labels), strict=True) if entity.labels else ()
                 encoded = msgspec.json.encode({code: label.value for code, label in labels if label})
                 yield Item(normal_title(link.title), entity.id, encoded)
