@@ -40,6 +40,8 @@ def products(request, monkeypatch):
     if request.param and not torch.backends.mkldnn.is_available():
         pytest.skip("This build of torch lacks oneDNN.")
     monkeypatch.setattr("wuglab.engine.linear.CACHED_FLOATS", 2000)  # Some gradients are larger, some smaller.
+    monkeypatch.setattr("wuglab.engine.linear.WHOLE_FLOATS", 2000)  # The vocabulary's product goes in slices.
+    monkeypatch.setattr("wuglab.engine.linear.SLICE_FLOATS", 1500)
     monkeypatch.setattr("wuglab.engine.forward.onednn_is_faster", lambda: request.param)
 
 

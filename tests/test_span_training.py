@@ -218,7 +218,7 @@ def test_text_files_are_languages_and_steps_without_targets_do_no_harm(wuglab, r
     assert "line 1: a span is empty, outside" in refusal(*flags, "--train_file", bad, out="a")
 
 
-def test_early_stopping_resuming_and_two_processes(wuglab, saved, published, tmp_path):
+def test_early_stopping_resuming_and_two_processes(wuglab, saved, published, tmp_path, monkeypatch):
     flags = [
         "lm",
         "--config",
@@ -241,12 +241,16 @@ def test_early_stopping_resuming_and_two_processes(wuglab, saved, published, tmp
     torch.testing.assert_close(weights(tmp_path / "out"), expected, atol=0, rtol=0)
 
     flags += ["--max_steps", 4, "--learning_rate", 1e-3]
+    monkeypatch.setattr("wuglab.engine.trainer.LARGE_VOCABULARY", 100)
+    monkeypatch.setattr("wuglab.engine.linear.WHOLE_FLOATS", 2000)
+    wuglab(*flags, out="in place")
     wuglab(*flags, "--fast_path", "false", out="plain")
     subprocess.run(
         two_processes("-m", "wuglab", *flags, "--gradient_accumulation_steps", 1, "--output_dir", tmp_path / "two"),
         check=True,
     )
-    torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "plain"), atol=2e-5, rtol=0)
+    for other in ("two", "in place"):
+        torch.testing.assert_close(weights(tmp_path / other), weights(tmp_path / "plain"), atol=2e-5, rtol=0)
 
 
 def test_the_sweep_holds_the_pretrained_model_against_the_plain_one(wuglab, saved, published, tmp_path):

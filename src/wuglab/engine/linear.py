@@ -7,8 +7,11 @@ from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
+from torch.utils.weak import WeakIdKeyDictionary
 
 CACHED_FLOATS = 2**18
+WHOLE_FLOATS, SLICE_FLOATS = 2**26, 2**21
+_GRADIENTS = WeakIdKeyDictionary()
 
 
 @cache
@@ -53,6 +56,44 @@ class _Linear(torch.autograd.Function):
         )
 
 
+class _SlicedLinear(torch.autograd.Function):
+    """oneDNN copies its operands. For XLM-R's vocabulary that would be gigabytes, so it gets a slice at a time.
+
+    The weight's gradient goes straight into one block that is kept, since the heap would not have room for it twice.
+    """
+
+    @staticmethod
+    def forward(context: Any, states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        context.save_for_backward(states, weight)
+        output = states.new_empty(*states.shape[:-1], len(weight))
+        for part in _slices(weight):
+            output[..., part] = _linear(states, weight[part], None if bias is None else bias[part])
+        return output
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        states, weight = context.saved_tensors
+        rows, inputs = gradient.flatten(0, -2), states.flatten(0, -2).contiguous()
+        of_states, is_first = torch.zeros_like(inputs), weight.grad is None
+        if context.needs_input_grad[1] and is_first:
+            if weight not in _GRADIENTS:
+                _GRADIENTS[weight] = torch.empty_like(weight)
+            weight.grad = _GRADIENTS[weight]
+        for part in _slices(weight):
+            own = rows[:, part].contiguous()
+            of_states += _linear(own, weight[part].T)
+            if context.needs_input_grad[1]:
+                (Tensor.copy_ if is_first else Tensor.add_)(
+                    weight.grad[part], _weight_gradient(own, inputs, weight[part])
+                )
+        return of_states.view_as(states), None, rows.sum(0) if context.needs_input_grad[2] else None
+
+
+def _slices(weight: Tensor) -> Iterator[slice]:
+    size = max(1, SLICE_FLOATS // weight.shape[1])
+    return (slice(start, start + size) for start in range(0, len(weight), size))
+
+
 class _OneDnnLinear(nn.Linear):
     def forward(self, states: Tensor) -> Tensor:
         if (
@@ -60,7 +101,9 @@ class _OneDnnLinear(nn.Linear):
             and states.numel()
             and not torch.is_autocast_enabled("cpu")
         ):
-            return _Linear.apply(states, self.weight, self.bias)
+            return (_SlicedLinear if self.weight.numel() > WHOLE_FLOATS else _Linear).apply(
+                states, self.weight, self.bias
+            )
         return super().forward(states)
 
 

@@ -14,11 +14,13 @@ from wuglab.engine.batches import IGNORED, Batch, StepBatches
 from wuglab.engine.dropout import use_bulk_dropout
 from wuglab.engine.forward import ChosenLogits
 from wuglab.engine.muon import MuonWithAdamW, parameter_groups
-from wuglab.engine.objective import Objective
+from wuglab.engine.objective import CrossEntropyInPlace, Objective
 from wuglab.engine.stopping import EarlyStopping
 from wuglab.engine.training_arguments import ADAMW, TrainingArguments
 from wuglab.engine.used_rows import UsedRows
 from wuglab.errors import require
+
+LARGE_VOCABULARY = 2**16
 
 
 class Trainer(transformers.Trainer):
@@ -135,6 +137,8 @@ class Trainer(transformers.Trainer):
 
     def _summed_loss(self, logits: Tensor, labels: Tensor, num_items_in_batch: Any) -> Tensor:
         labels, smoothing = labels.to(logits.device, non_blocking=True), self.args.label_smoothing_factor
+        if self.lean and not smoothing and logits.shape[1] > LARGE_VOCABULARY:
+            return CrossEntropyInPlace.apply(logits, labels) / num_items_in_batch
         total = nn.functional.cross_entropy(logits.float(), labels, reduction="sum", label_smoothing=smoothing)
         return total / num_items_in_batch
 

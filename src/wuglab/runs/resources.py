@@ -61,7 +61,7 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_MAX, 0)
-        libc.mallopt(M_TRIM_THRESHOLD, 2**30)
+        libc.mallopt(M_TRIM_THRESHOLD, -1)
         # oneDNN keeps a kernel for each shape. A thousand of them, strewn over the heap, would pin gigabytes.
         for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
             os.environ.setdefault(cache, "48")
