@@ -93,7 +93,7 @@ def build_store(
         shutil.rmtree(folder)
 
 
-def publish(run: Run, work: Path, store: Path) -> None:
+def publish(run: Run, work: Path, store: Path, wanted: list[str]) -> None:
     counts, languages = stages.statistics(work / "shards")
     about = read_about(store)
     run.results.counts.update(
@@ -103,13 +103,13 @@ def publish(run: Run, work: Path, store: Path) -> None:
         run.results.scores += [score(language, "train", name, own[name], own["sentences"]) for name in STATISTICS]
     run.results.counts["languages"] = len(languages)
     run.summary = score_table([row for row in run.results.scores if row["set"] == ALL])
-    if len(languages) == 1:
-        logger.warning("No sentence was switched. Check --languages, and that the two dumps belong together.")
+    if absent := sorted(set(wanted) - set(languages)):
+        logger.warning("No sentence was switched into %s. Check the codes, and the dumps.", " ".join(absent))
     if (work / DATA).exists():  # A resumed run may have moved it already.
         shutil.rmtree(run.output_dir / DATA, ignore_errors=True)
         (work / DATA).rename(run.output_dir / DATA)
     write_dataset_card(run.output_dir, DESCRIPTION, license="cc-by-sa-4.0", wuglab_task="lm")
-    shutil.rmtree(work)
+    shutil.rmtree(run.output_dir / WORK)
 
 
 def main() -> None:
@@ -140,8 +140,7 @@ def main() -> None:
 
         settings = as_settings(rules, filters) | {"seed": output.seed}
         settings["max_languages_per_sentence"] = args.max_languages_per_sentence
-        dumps = {"the digest of --wikipedia": digest(parts), "the digest of --wikidata": labels}
-        run.claim({f"--{name}": value for name, value in settings.items()} | dumps)
+        run.claim({f"--{name}": value for name, value in settings.items()} | {"the digest of --wikidata": labels})
         team = Team(work, run.settings["num_threads"])
         team.meet()
 
@@ -149,6 +148,7 @@ def main() -> None:
             logger.info("Reading the labels of %s's items.", site.name)
             build_store(team, store, site, rules, entities, work / "labels")
         logger.info("Reading the articles.")
+        work /= digest(parts)  # A run that is resumed with a mended dump keeps its labels, and nothing else.
         folder = work / "articles"
         team.spread(
             partial(stages.read_articles, articles, filters, folder), "Articles", stages.piece_count(articles), folder
@@ -157,6 +157,7 @@ def main() -> None:
         run.results.counts.update(sum(map(stages.piece_counts, pieces), Counter[str]()))
         require(run.results.counts["sentences"], f"No sentence is left ({run.results.count_line()}). Check the dump.")
         if run.is_main and not redirects.exists():
+            stages.require_distinct_pages(pieces)
             write_table(redirects, REDIRECTS, stages.piece_rows(pieces, "redirects"))
         team.meet()
 
@@ -167,7 +168,7 @@ def main() -> None:
         switch = stages.Switching(store, redirects, filters.section_links, switcher, work / "shards", work)
         team.spread(partial(switch, shards), "Switching", len(shards), work / "shards")
         if run.is_main:
-            publish(run, work, store)
+            publish(run, work, store, list(rules.chains))
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ def main() -> None:
         else:
             tokenizer = train_tokenizer(joined(list(training_text.values())), tokenizer_settings, data.streaming)
         languages = sorted({language for texts in (training_text or {}, *sets.values()) for language in texts})
-        tags = language_tags(tokenizer, languages) if data.insert_lang_tag else {}
+        tags = language_tags(tokenizer, languages, bool(training_text)) if data.insert_lang_tag else {}
 
         set_seed(args.seed)
         if checkpoint.name:

@@ -5,6 +5,7 @@ import random
 import sqlite3
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import datasets
@@ -144,6 +145,8 @@ def test_the_label_store_is_reusable_and_holds_only_what_is_needed(wuglab, refus
 
 
 XML, JSON = wikipedia_xml(PAGES).encode(), wikidata_json(ITEMS).encode()
+CUTS = 0, XML.index(b"<page>"), XML.rindex(b"<page>"), len(XML)
+STREAMS = [bz2.compress(XML[start:end]) for start, end in pairwise(CUTS)]
 NOISE = bz2.compress(wikipedia_xml(long_pages(90)).encode(), 1)
 
 
@@ -154,6 +157,7 @@ NOISE = bz2.compress(wikipedia_xml(long_pages(90)).encode(), 1)
         ("--wikipedia", "a.xml.bz2", NOISE[:60_000] + bytes(9) + NOISE[60_009:]),
         ("--wikipedia", "a.xml.bz2", NOISE[:60_000] + NOISE[90_000:]),
         ("--wikipedia", "a.xml.bz2", bz2.compress(XML[: XML.rindex(b"<page>")])),
+        ("--wikipedia", "a.xml.bz2", STREAMS[0] + STREAMS[1][:5] + b"?" + STREAMS[1][6:] + STREAMS[2]),
         ("--wikipedia", "a.xml", XML[:-80]),
         ("--wikipedia", "a.xml.gz", gzip.compress(XML)[:-9]),
         ("--wikidata", "a.json", JSON[:-3]),
@@ -212,7 +216,7 @@ def test_any_division_and_a_resumed_run_give_the_same_corpus(wuglab, refusal, tm
         refusal(*inputs, "--num_threads", 1)
     assert "--resume_from_checkpoint" in refusal(*inputs)
     assert "--seed was 42" in refusal(*inputs, "--resume_from_checkpoint", "--seed", 1)
-    (tmp_path / "finished").hardlink_to(tmp_path / "out/checkpoint-0/articles/0000001")
+    (tmp_path / "finished").hardlink_to(next(tmp_path.glob("out/checkpoint-0/*/articles/0000001")))
     before = (tmp_path / "finished").stat().st_mtime_ns, (tmp_path / "out/labels.sqlite").stat().st_mtime_ns
     assert wuglab(*inputs, "--resume_from_checkpoint", "--num_threads", 2)["counts"] == whole["counts"]
     assert before == ((tmp_path / "finished").stat().st_mtime_ns, (tmp_path / "out/labels.sqlite").stat().st_mtime_ns)
@@ -223,8 +227,17 @@ def test_any_division_and_a_resumed_run_give_the_same_corpus(wuglab, refusal, tm
     assert not (tmp_path / "out/checkpoint-0").exists()
 
 
+def test_a_mended_dump_is_resumed_with_its_labels_and_pages_are_not_repeated(wuglab, refusal, tmp_path):
+    inputs = ["entitycs", *files(tmp_path)]
+    assert "twice" in refusal(*inputs, "--wikipedia", inputs[2], write(tmp_path / "a.xml", XML))
+    built = (tmp_path / "out/labels.sqlite").stat().st_mtime_ns
+    assert wuglab(*inputs, "--resume_from_checkpoint")["counts"]["sentences"] == 4
+    assert (tmp_path / "out/labels.sqlite").stat().st_mtime_ns == built
+
+
 def test_parts_and_two_processes(wuglab, tmp_path):
-    parts = [write(tmp_path / f"{n}.xml", wikipedia_xml(PAGES[n::2])) for n in range(2)]
+    texts = (wikipedia_xml(PAGES[n::2]).replace("</ns><id>", f"</ns><id>{n + 1}") for n in range(2))
+    parts = [write(tmp_path / f"{n}.xml", text) for n, text in enumerate(texts)]
     inputs = ["entitycs", *files(tmp_path), "--wikipedia", *parts]
     assert wuglab(*inputs, out="one")["counts"]["sentences"] == 4
     wuglab("entitycs", "--sample", out="two")

@@ -100,6 +100,21 @@ def test_ids_are_those_of_the_text_without_tags(tokenizer, parts):
     ).replace(" ", "")
 
 
+def test_languages_by_file_name_and_groups_of_tagged_lines(tmp_path):
+    names = {
+        "wiki.de.txt": "de",
+        "zh_Hans.txt": "zh_Hans",
+        "cc100/fr.dev.txt": "fr",
+        "train-ceb.txt": "ceb",
+        "wiki_fi.txt": "fi",
+    }
+    for name, language in names.items():
+        write(tmp_path / name, f"to <en>{language}</en> now")
+    found = CorpusReader(reads_tags=True).languages(str(tmp_path), None, False)
+    passages = {language: next(corpus().read()) for language, splits in found.items() for corpus in splits.values()}
+    assert passages == {language: (f"to {language} now", "to   now") for language in names.values()}
+
+
 def test_an_entity_that_is_cut_stays_one(tokenizer, tmp_path):
     corpus = CorpusReader(marks_spans=True).files(
         [write(tmp_path / "a.txt", "the a <de>green dog runs see</de> cats the")]

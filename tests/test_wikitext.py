@@ -53,6 +53,12 @@ def shown(wikitext, **options):
             "‹A› is here.",
         ),
         ("[[A]] is on [https://x.org/a?b=c the web].[https://x.org]{{some note}}", "‹A› is on the web."),
+        (
+            "[[A]] is 2{{frac|1|2}} m of {{chem|Ge|4|2-}} in f() at [[Caf%C3%A9]].",
+            "‹A› is 2 1/2 m of Ge₄²⁻ in f() at ‹Café›.",
+        ),
+        ("It won [[Jeopardy!]] against [[ys:Origin|Ys]].", "It won ‹Jeopardy!› against Ys."),
+        ("{|\n|a\n{{end}}\n== H ==\n[[A]] is here.", "‹A› is here."),
         ("We saw [[B|Panic! At the Disco. Live]] there.", "We saw ‹Panic! At the Disco. Live› there."),
     ],
 )
@@ -66,6 +72,8 @@ def test_what_a_sentence_shows(wikitext, expected):
         ("The old town of [[Lyon]] has {{population|x}} people.", "lost_text"),
         ("The old town of [[Lyon]] has <math>x</math> people.", "lost_text"),
         ("The old town of [[Lyon]] is {{convert|3|e6acre}} wide.", "lost_text"),
+        ("The old town of [[Lyon]] has 10<sup>1.5</sup> people.", "lost_text"),
+        ("The old town of [[Lyon]] has the {{Xbox}} now.", "lost_text"),
         ("The old formula of [[Lyon]] is\n:x = y", "lost_text"),
         (":x = y\nwhere x is the size of [[Lyon]] today.", "lost_text"),
         ("The old town of [[Lyon]] is in [[Paris#History]].", "lost_text"),

@@ -18,6 +18,8 @@ from wuglab.data.tables import TABLE_SUFFIXES, Row, is_table, read_parquet, read
 from wuglab.errors import InputError, require
 
 CORPUS_SUFFIXES = (".txt", *(f".{name}" for name in SPLIT_NAMES), *TABLE_SUFFIXES)
+SPLIT_IN_A_NAME = re.compile(rf"(?i)^({'|'.join(SPLIT_NAMES)})([-_]\d.*|[-_]|$)|[-_]({'|'.join(SPLIT_NAMES)})$")
+CODES = [re.compile(rf"[a-z]{{{size}}}([-_][A-Za-z]+)*") for size in (2, 3)]
 TEXT, SPANS = "text", "spans"
 # EntityCS: the tagged sentence, and what its versions in other languages have in common.
 TAGGED_COLUMNS, TAGGED_GROUPS = ("cs_sentence", "en_sentence"), ("page_id", "id")
@@ -44,10 +46,11 @@ def _split_of(path: PurePosixPath | Path) -> str:
 
 
 def language_of(path: PurePosixPath | Path) -> str:
-    """Of `de.txt`, `de.dev.txt`, `de/a.txt` or `data/de/train-0.parquet`."""
-    names = [*path.parent.parts, *re.split(r"[._]", uncompressed(Path(path.name)).stem)]
-    name = next((name for name in names if name != "data" and name.lower() not in SPLIT_NAMES), path.name)
-    return re.sub(rf"^({'|'.join(SPLIT_NAMES)})-|-({'|'.join(SPLIT_NAMES)})$", "", name)
+    """Of `de.txt`, `wiki.de.dev.txt`, `cc100/de/a.txt` or `data/de/train-0.parquet`: what is most like a code."""
+    parts = [*path.parent.parts, *uncompressed(Path(path.name)).stem.split(".")]
+    names = [own for part in parts if (own := SPLIT_IN_A_NAME.sub("", part)) not in ("", "data")]
+    names += [name.rpartition("_")[2] for name in names]
+    return next((name for code in CODES for name in names if code.fullmatch(name)), names[0] if names else path.name)
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class CorpusReader:
     group_column: str | None = None
     encoding: str = "utf-8"
     marks_spans: bool = False
+    reads_tags: bool = False  # Tags are no text even if spans are not wanted.
 
     def files(self, names: Sequence[str | Path]) -> Corpus:
         """Files joined in the order given."""
@@ -155,7 +159,15 @@ class CorpusReader:
             return self._passages(read_table(path, [self.text_column], self.encoding))
         require(self.group_column is None, f"{path}: a text file has no columns. Leave out --group_column.")
         lines = (text for _, text in read_filled_lines(path, self.encoding))
-        return ((spans.from_tags(text) if self.marks_spans else text, None) for text in lines)
+        return (
+            map(self._tagged_line, lines) if self.marks_spans or self.reads_tags else ((text, None) for text in lines)
+        )
+
+    def _tagged_line(self, line: str) -> Passage:
+        """A sentence's versions in other languages share the text around their entities."""
+        text = spans.from_tags(line)
+        group = " ".join(spans.MARK.split(text)[::4]) if spans.OPEN in text else None
+        return text if self.marks_spans else spans.unmarked(text), group
 
     def _read_dataset(self, name: str, dataset: Any) -> Iterator[Passage]:
         batches = dataset.with_format("arrow").iter(batch_size=2048)

@@ -85,6 +85,11 @@ class Trainer(transformers.Trainer):
             if self.processing_class is not None:
                 self.processing_class.save_pretrained(output_dir)
 
+    def _issue_warnings_after_load(self, load_result: Any) -> None:
+        """A tied weight is saved once, and is not missing."""
+        missing = [name for name in load_result.missing_keys if name not in self.model.all_tied_weights_keys]
+        super()._issue_warnings_after_load(load_result._replace(missing_keys=missing))
+
     def _load_best_model(self) -> None:
         self.model.zero_grad()
         self.optimizer.state.clear()  # Training is over, and the checkpoint's weights need the memory.

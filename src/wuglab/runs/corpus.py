@@ -22,6 +22,7 @@ from wuglab.runs.flags import RunArguments
 logger = logging.getLogger(__name__)
 
 STREAMED_EVAL_SAMPLES = 10_000
+PUBLISHED_CORPUS = "huawei-noah/entity_cs"
 SEARCHED_FOR_SPANS = 1_000_000
 
 Texts = dict[str, Sentences]  # By language. A corpus that is not divided has the one key "".
@@ -120,11 +121,13 @@ class LanguageArguments(CorpusArguments):
 
     def _texts_by_language(self, rules: SentenceRules, run: RunArguments, marks_spans: bool) -> dict[str, Texts]:
         require(not self.dataset_config_name, "Choose languages with --train_languages, not --dataset_config_name.")
-        found = self._languages(CorpusReader(self.text_column, self.group_column, run.encoding, marks_spans), run)
+        found = self._languages(CorpusReader(self.text_column, self.group_column, run.encoding, marks_spans, True), run)
         texts: dict[str, Texts] = {}
         for language in self._chosen(list(found)):
             for split, corpus in found[language].items():
                 texts.setdefault(split, {})[language] = Sentences(corpus(), _rules_for(split, rules))
+        names = sorted({language for own in texts.values() for language in own})
+        logger.info("Reading %d language(s): %s.", len(names), " ".join(names))
         for sentences in (own for split in texts.values() for own in split.values()):
             next(sentences.read())
         if self.validation_split_percentage and "train" in texts and "validation" not in texts:
@@ -132,7 +135,7 @@ class LanguageArguments(CorpusArguments):
         return texts
 
     def _languages(self, reader: CorpusReader, run: RunArguments) -> dict[str, dict[str, Callable[[], Corpus]]]:
-        if run.sample and not (self.train_file or (self.dataset_name and Path(self.dataset_name).exists())):
+        if run.sample and not self.train_file and self.dataset_name in (None, PUBLISHED_CORPUS):
             self.dataset_name = tagged_sample()  # Also in place of a recipe's Hub dataset.
         found = {}
         if self.dataset_name and not self.train_file:

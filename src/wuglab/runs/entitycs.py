@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -19,6 +20,7 @@ from wuglab.data.wiki.pages import WikipediaDump, normal_title
 from wuglab.data.wiki.store import open_titles
 from wuglab.data.wiki.wikidata import WikidataDump
 from wuglab.data.wiki.wikitext import Wikitext
+from wuglab.errors import require
 from wuglab.methods.codeswitch.sentences import Sentence, SentenceFilters
 from wuglab.methods.codeswitch.switching import SCHEMA, Record, Switcher, as_table
 from wuglab.results.files import PARTIAL, write_json
@@ -77,15 +79,25 @@ def read_articles(dumps: Sequence[WikipediaDump], filters: SentenceFilters, fold
     for dump, records, path in _open_pieces(dumps, folder, share):
         counts: Counter[str] = Counter()
         sentences: list[Sentence] = []
-        redirects = []
+        redirects, page_ids = [], []
         for page in dump.pages(records, counts):
             counts["articles" if page.redirect is None else "redirects"] += 1
             if page.redirect is None:
+                page_ids.append(page.id)
                 sentences += filters.sentences(page.id, wikitext.article(page.text), site.language, counts)
             else:
                 redirects.append((normal_title(page.title), normal_title(page.redirect), page.redirects_to_section))
         counts["sentences"] = len(sentences)
-        _write_piece(path, counts, sentences=sentences, redirects=redirects)
+        _write_piece(path, counts, sentences=sentences, redirects=redirects, page_ids=page_ids)
+
+
+def require_distinct_pages(pieces: Sequence[Path]) -> None:
+    ids = np.sort(np.fromiter(piece_rows(pieces, "page_ids"), np.int64))
+    twice = ids[1:][ids[1:] == ids[:-1]]
+    require(
+        not len(twice),
+        f"--wikipedia has {len(twice):,} page(s) twice, such as {twice[:1]}. Name one dump or its parts.",
+    )
 
 
 @dataclass

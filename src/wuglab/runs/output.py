@@ -68,12 +68,14 @@ class OutputFolder:
         earlier = self._earlier_manifest()
         identity = json.loads(json.dumps(identity, default=str))
         if self.resume and earlier:
+            anew = "start a new run from this model with --model_name_or_path"
+            anew = anew if MODEL_FILES[0] in self.writes else "name another --output_dir"
             for name, value in identity.items():
                 was = earlier["identity"].get(name)
                 require(
                     was == value,
                     f"{self.path}: cannot resume, because {name} was {was} and is now {value}. Repeat the first "
-                    "command, or start a new run from this model with --model_name_or_path.",
+                    f"command, or {anew}.",
                 )
             (self.path / "results.json").unlink(missing_ok=True)  # It marks a finished run.
         else:

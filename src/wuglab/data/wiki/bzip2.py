@@ -55,11 +55,20 @@ def _marks(data: bytes) -> list[tuple[int, int]]:
 
 def require_whole(path: Path) -> None:
     with path.open("rb") as file:
-        require(file.read(3) == b"BZh", f"{path}: is not a bzip2 file. Check the download.")
+        require(
+            _stream_follows(file.read(10), -MAGIC_BITS - CHECKSUM_BITS),
+            f"{path}: is not a bzip2 file. Check the download.",
+        )
         file.seek(max(0, path.stat().st_size - 11))
         tail = file.read()
     ends = any(magic == END and start + MAGIC_BITS + CHECKSUM_BITS <= 8 * len(tail) for start, magic in _marks(tail))
     require(ends, f"{path}: is cut short. Download it again.")
+
+
+def _stream_follows(data: bytes, end: int) -> bool:
+    """Or the end of the file. A damaged stream would otherwise be passed over, as far as the next magic number."""
+    header = data[(at := -(-(end + MAGIC_BITS + CHECKSUM_BITS) // 8)) : at + 10]
+    return not header or (header.startswith(b"BZh") and int.from_bytes(header[4:]) in (BLOCK, END))
 
 
 def _decoded(data: bytes, start: int, stop: int) -> bytes | None:
@@ -87,7 +96,11 @@ def blocks(path: Path, offset: int) -> Iterator[tuple[int, bytes]]:
             for index, (start, magic) in enumerate(marks):
                 if not last and start > 8 * 2 * SEARCH_BYTES:
                     break
-                if magic == END or 8 * base + start < after:
+                if 8 * base + start < after:
+                    continue
+                if magic == END:
+                    intact = _stream_follows(data, start) or 8 * base + start != after
+                    require(intact, f"{path}: is damaged near byte {base + start // 8:,}. Download it again.")
                     continue
                 # In a terabit, compressed data now and then spells a magic number by chance.
                 attempts = ((stop, _decoded(data, start, stop)) for stop, _ in marks[index + 1 : index + 3])

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from wuglab.data.wiki.dumps import Dump
@@ -34,7 +35,7 @@ class Page(NamedTuple):
 
 def normal_title(target: str) -> str:
     """MediaWiki's rule: only the first letter changes case, so `red hat` is not `Red Hat`."""
-    title = " ".join(html.unescape(target).partition("#")[0].replace("_", " ").replace("\u200e", "").split())
+    title = " ".join(html.unescape(unquote(target)).partition("#")[0].replace("_", " ").replace("\u200e", "").split())
     first = title[:1].upper()
     return first + title[1:] if len(first) == 1 else title
 

@@ -16,7 +16,7 @@ SILENT = re.compile(
     r"|dubious|full|specify|or|pn|verify .*|failed verification|not in citation given|better source|unreliable .*"
     r"|dead link|cbignore|update after|qualify evidence|citation need|weasel.*|peacock.*|self-published.*"
     r"|use .*|pp(-.*)?|short description|(good|featured) article|italic title|toc.*|defaultsort:.*|displaytitle:.*"
-    r"|infobox.*|.*box|about|for|redirect.*|other ?uses.*|distinguish|main|further|see also|hatnote|wbr|shy|lrm|rlm"
+    r"|infobox.*|about|for|redirect.*|other ?uses.*|distinguish|main|further|see also|hatnote|wbr|shy|lrm|rlm"
 )
 PRONUNCIATION = re.compile(r"ipac?-.*|respell|pronunciation|pron-en|audio.*")
 CONSTANTS = {
@@ -127,6 +127,15 @@ def _foreign(arguments: Arguments) -> str:
     return arguments.get("text") or (_positional(arguments)[1:] or [HOLE])[-1]
 
 
+def _formula(arguments: Arguments) -> str:
+    """A number is a count of atoms, and one with a sign a charge."""
+    parts = (
+        (own, "sub" if own.isdecimal() else "sup" if own.endswith(("+", "-", "−")) else "")
+        for own in _positional(arguments)
+    )
+    return "".join(f"<{tag}>{own}</{tag}>" if tag else own for own, tag in parts)
+
+
 def _circa(arguments: Arguments) -> str:
     return " – ".join(f"c. {arguments[key]}" for key in (1, 2) if key in arguments) or "c."
 
@@ -141,12 +150,13 @@ RENDERERS: dict[str, Callable[[Arguments], str]] = {
     **dict.fromkeys(("lang", "rtl-lang", "transl", "transliteration", "script"), _foreign),
     **dict.fromkeys(("convert", "cvt"), _convert),
     **dict.fromkeys(("frac", "sfrac"), _fraction),
-    **dict.fromkeys(("chem", "linktext"), lambda arguments: "".join(_positional(arguments))),
     **dict.fromkeys(("circa", "c."), _circa),
     **dict.fromkeys(("ill", "interlanguage link"), _unwritten_article),
     **{prefix.lower(): _ship(prefix) for prefix in ("USS", "HMS", "RMS", "SS")},
     **{f"lang-{code}": _named_language(name) for code, name in LANGUAGES.items()},
     "as of": _as_of,
+    "chem": _formula,
+    "linktext": lambda arguments: "".join(_positional(arguments)),
     "formatnum": lambda arguments: _grouped(arguments.get(1, HOLE)),
     "nihongo": lambda arguments: arguments.get(1) or arguments.get(3) or HOLE,
     "sic": lambda arguments: arguments.get(1, "") + arguments.get(2, ""),

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from wuglab.data.wiki import templates
 from wuglab.data.wiki.pages import Site, normal_title
@@ -15,6 +16,7 @@ from wuglab.data.wiki.templates import HOLE, SOUND
 
 START, END = "\x01", "\x02"
 GAP = "\x05"  # Stands for removed brackets until the space before them has gone too.
+NO_MARKS = dict.fromkeys(range(32))
 BLOCK = "\n:\n"  # Like an indented line, it is dropped and interrupts the paragraph.
 MAX_DEPTH = 6  # Of templates that are rendered inside each other.
 FILE, CATEGORY = 6, 14
@@ -51,6 +53,7 @@ TAG = re.compile(
 )
 SCRIPT = re.compile(r"<su([bp])>([-−+\d]{1,9})</su[bp]>")
 SCRIPTS = {"p": str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"), "b": str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋")}
+EXPONENT = re.compile(r"(?<=\d)<su[bp]>(?!st|nd|rd|th)")  # Set on the line, it would read as another number.
 EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]++ *+([^\[\]\n]*+)\]")
 QUOTES = re.compile("''+")
 SWITCH = re.compile("__[A-Z]+__")
@@ -136,6 +139,8 @@ def _split_arguments(body: str) -> Iterator[str]:
 
 
 def _tidied_bracket(match: re.Match[str]) -> str:
+    if match[0] == "()" and match.string[match.start() - 1 : match.start()].isalnum():  # A function's.
+        return match[0]
     return "(" if match[1] else GAP
 
 
@@ -179,7 +184,7 @@ class Wikitext:
         text = QUOTES.sub(lambda run: "'" * (len(run[0]) == 4), EXTERNAL_LINK.sub(_anchor, text))
         if "<" in text:
             text = SCRIPT.sub(lambda match: match[2].translate(SCRIPTS[match[1]]), text)
-            text = TAG.sub(lambda match: " " if match[1] else "", text)
+            text = TAG.sub(lambda match: " " if match[1] else "", EXPONENT.sub(HOLE, text))
         text = UNSEEN.sub(lambda match: " " * match[0].isspace(), ENTITY.sub(_entity, text))
         text = EMPTY_BRACKETS.sub(_tidied_bracket, SPACES.sub(" ", text)).replace(f" {GAP}", "").replace(GAP, "")
         if SOUND in text:
@@ -208,10 +213,11 @@ class Wikitext:
             if shown is None and name in templates.RENDERERS and depth < MAX_DEPTH:
                 body = text[head.end() + (not head[1]) : end - 2]
                 shown = templates.RENDERERS[name](self._arguments(body, depth) if head.end() < end - 2 else {})
+                shown = " " * (previous.isdecimal() and shown[:1].isdecimal()) + shown  # As in 2{{frac|1|2}}.
             elif shown is None:
                 # Alone on its line it is a box or a quotation, and right after a full stop a note.
                 alone = text.startswith(("\n", "{{", " \n"), end) or end == len(text) or text.find("\n", start, end) > 0
-                note = previous == "." and AFTER_A_SENTENCE.match(text, end)
+                note = previous == "." and text[start - 3 : start - 2] != "." and AFTER_A_SENTENCE.match(text, end)
                 shown = BLOCK if previous == "\n" and alone else "" if note else HOLE
             done = end + (previous == "\n" and shown in ("", BLOCK) and text.startswith(" ", end))
             parts.append(shown)
@@ -235,6 +241,7 @@ class Wikitext:
         lines: list[str] = []
         tables, ended, interrupted = 0, False, False
         for line in (*text.split("\n"), "="):
+            tables *= not line.startswith("==")  # A template may have closed one.
             if tables or "{|" in line:
                 opening = line.lstrip(": \t")
                 tables += opening.startswith("{|") - (tables > 0 and opening.startswith("|}"))
@@ -259,10 +266,10 @@ class Wikitext:
             namespace = prefix.strip().lower().replace("_", " ") in self.namespaces
             if namespace or (LANGUAGE_CODE.fullmatch(prefix) and not rest.startswith(" ")):
                 in_the_margin = not namespace and not target.lstrip().startswith(":")  # A link to another language.
-                return trail if in_the_margin else (shown or HOLE) + trail
+                return trail if in_the_margin and not shown else (shown or HOLE) + trail
         if "#" in plain and "#" in html.unescape(plain) and not (self.section_links and shown and plain[0] != "#"):
             return (shown or HOLE) + trail
-        text = shown or plain
+        text = shown or (unquote(plain).translate(NO_MARKS) if "%" in plain else plain)
         if not plain or not (words := text.strip()):
             return text + trail
         links.append((normal_title(plain), len(match[0]) - len(text) - len(trail), target.count(" ") if shown else 0))

@@ -72,7 +72,7 @@ class SentenceFilters:
 
 
 def _split(text: str, language: str) -> Iterator[str]:
-    """The splitter sees plain text, and none of its cuts falls inside a link."""
+    """The splitter sees plain text, and none of its cuts falls inside a link or before a small letter."""
     for paragraph in text.split("\n"):
         parts = paragraph.replace(END, START).split(START)
         ends = [found["end_index"] for found in sentencex.get_sentence_boundaries(language, "".join(parts))]
@@ -83,7 +83,7 @@ def _split(text: str, language: str) -> Iterator[str]:
             while marks + 1 < len(parts) and (passed < end or (passed == end and marks % 2)):
                 marks += 1
                 passed += len(parts[marks])
-            if marks % 2 == 0:
+            if marks % 2 == 0 and not paragraph[end + marks : end + marks + 1].islower():
                 if sentence := paragraph[done : end + marks].strip():
                     yield sentence
                 done = end + marks

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 from transformers import AddedToken, PreTrainedTokenizerBase
 
+from wuglab.errors import require
 from wuglab.methods.mlm.inputs import Inputs
 from wuglab.methods.mlm.masking import MaskingRule, Row
 from wuglab.methods.mlm.randomness import blocks, hashed, uniform
@@ -30,8 +31,10 @@ def sampling_shares(sizes: Sequence[int], exponent: float) -> np.ndarray:
     return weights / weights.sum()
 
 
-def language_tags(tokenizer: PreTrainedTokenizerBase, languages: Sequence[str]) -> dict[str, int]:
+def language_tags(tokenizer: PreTrainedTokenizerBase, languages: Sequence[str], trains: bool) -> dict[str, int]:
     """They are added as special tokens, so that none is drawn as a random one."""
+    absent = [own for own in languages if f"<{own}>" not in tokenizer.get_added_vocab()]
+    require(trains or not absent, f"The model has no tag for {' '.join(absent)}. Name each file after its language.")
     tokenizer.add_tokens([AddedToken(f"<{language}>", special=True) for language in languages], special_tokens=True)
     return {language: tokenizer.convert_tokens_to_ids(f"<{language}>") for language in languages}
 
