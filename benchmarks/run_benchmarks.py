@@ -1,10 +1,9 @@
 """Time the real scripts beside their baselines, and exit with status 1 if a target is missed.
 
     python benchmarks/run_benchmarks.py DATA [training] [pll] [corpus] [long] [childes] [tagging] [prediction]
-        [dumps] [brackets] [entities]
+        [dumps] [brackets] [entities] [probes]
 
-DATA holds childes/childes_age_ordered.txt, childes/chat_samples/, zorro/zorro/, wikiann/, wikipedia/ and wikidata/.
-Run nothing else meanwhile.
+DATA is laid out as docs/development.md says. Run nothing else meanwhile.
 """
 
 import argparse
@@ -16,6 +15,7 @@ from typing import Any
 
 from entitycs import brackets, dumps, entities
 from measure import ROOT, Report, measure, race
+from probes import probes
 from transfer import prediction, tagging
 
 CHILDES = "childes/childes_age_ordered.txt"
@@ -165,12 +165,13 @@ def childes(args: argparse.Namespace, work: Path, report: Report) -> None:
 def main() -> None:
     benchmarks = {
         benchmark.__name__: benchmark
-        for benchmark in (training, pll, long, corpus, childes, tagging, prediction, dumps, brackets, entities)
+        for benchmark in (training, pll, long, corpus, childes, tagging, prediction, dumps, brackets, entities, probes)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(benchmarks)}; all by default")
     parser.add_argument("--steps", type=int, default=1500)
+    parser.add_argument("--dev_step", type=int, default=10, help="every so many sentences of English dev are used")
     parser.add_argument("--tagging_steps", type=int, default=200)
     parser.add_argument(
         "--paradigms", nargs=2, default=["agreement_subject_verb-across_relative_clause", "binding-principle_a"]

@@ -18,6 +18,7 @@ from tabulate import tabulate
 
 from wuglab.errors import InputError, require
 from wuglab.options import option, require_at_least, require_confidence
+from wuglab.reports.probes import PROBE_COMMANDS, probe_summary
 from wuglab.reports.transfer import TRANSFER_COMMANDS, is_transfer_score, sweep_summary
 from wuglab.results.files import write_json
 from wuglab.results.folders import SWEEP, SWEEP_FORMAT, sweep_conditions
@@ -75,7 +76,7 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
     queue = Queue(slots, threads=max(1, run.settings["num_threads"] // len(slots)))
     queue.work_through(to_do)
 
-    summed_up, transfer = [], dict[str, dict[str, list[Score]]]()
+    summed_up, probed, transfer = [], [], dict[str, dict[str, list[Score]]]()
     for condition in sweep_conditions(run.output_dir):
         names = {"stage": condition.stage, "setting": condition.name}
         rows = [names | row for row in over_seeds(condition.runs, args.confidence)]
@@ -84,13 +85,19 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
             name = str(condition.runs[0].model if condition.name == DEFAULT_SETTING else condition.name)
             models = transfer.setdefault(condition.runs[0].command, {})
             models[f"{name} ({condition.stage})" if name in models else name] = rows
+        elif rows and condition.runs[0].command in PROBE_COMMANDS:
+            probed += [{"run": condition.name, **row} for row in rows]
         else:
             summed_up += rows
     columns = dict.fromkeys(key for row in run.results.scores for key in row)
     write_csv(run.output_dir / SUMMARY, list(columns), run.results.scores)
     run.results.counts.update(runs=len(runs), finished_earlier=len(runs) - len(to_do), failed=len(queue.failures))
     failures = [f"Failed: {planned.label}: {cause}" for planned, cause in queue.failures.items()]
-    tables = [table(summed_up, args.confidence), *(sweep_summary(*task) for task in transfer.items())]
+    tables = [
+        table(summed_up, args.confidence),
+        probe_summary(probed),
+        *(sweep_summary(*task) for task in transfer.items()),
+    ]
     run.summary = "\n\n".join(filter(None, [*tables, "\n".join(failures)]))
 
 

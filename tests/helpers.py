@@ -73,6 +73,12 @@ def write(path, content):
     return path
 
 
+def conllu(*words):
+    """A sentence from "ID FORM HEAD" entries, with ~ for a space."""
+    rows = (own.split() for own in words)
+    return "".join(f"{n}\t{form.replace('~', ' ')}\t_\tX\t_\t_\t{head}\tdep\t_\t_\n" for n, form, head in rows) + "\n"
+
+
 def values(results, metric, split="train", **keys):
     wanted = {"metric": metric, "split": split, **keys}
     return [row["value"] for row in results["scores"] if wanted.items() <= row.items()]

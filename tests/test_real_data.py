@@ -125,3 +125,12 @@ def test_real_dumps_give_clean_sentences_in_any_packing(wuglab, data, tmp_path):
         wuglab("entitycs", "--wikipedia", dump, "--label_store", tmp_path / "out/labels.sqlite", out=name)
     plain, multistream = (pq.read_table(folder / "data/en") for folder in tmp_path.glob("pages-articles*"))
     assert len(plain) > 1000 and plain == multistream
+
+
+def test_the_linear_baseline_of_chi_et_al(wuglab, data):
+    expected = {"cs": (14_941, 0.469, 0.574), "fi": (14_306, 0.501, 0.564), "lv": (19_299, 0.470, 0.543)}
+    files = [data / "ud" / own / ("test.conllu" if own == "cs" else "dev.conllu") for own in expected]
+    results = wuglab("structural-probe", "--config", "chi2020", "--baseline", "linear", "--test_file", *files)
+    edges = [row["n"] for row in results["scores"] if row["metric"] == "uuas"]
+    found = zip(edges, values(results, "uuas", "test"), values(results, "dspr", "test"), strict=True)
+    assert list(found)[:3] == [pytest.approx(own, abs=5e-4) for own in expected.values()]

@@ -7,15 +7,17 @@ from wuglab.errors import InputError
 
 if TYPE_CHECKING:
     from wuglab.methods.grammar.scorer import Scorer
+    from wuglab.methods.syntax.parser import StructuralProbe
     from wuglab.methods.tasks.span_f1 import SpanF1
     from wuglab.methods.tasks.tagger import Tagger
     from wuglab.methods.tasks.wic import WordInContext
 
-__all__ = ["InputError", "Scorer", "SpanF1", "Tagger", "WordInContext"]
+__all__ = ["InputError", "Scorer", "SpanF1", "StructuralProbe", "Tagger", "WordInContext"]
 
 _MODULES = {
     "Scorer": "grammar.scorer",
     "SpanF1": "tasks.span_f1",
+    "StructuralProbe": "syntax.parser",
     "Tagger": "tasks.tagger",
     "WordInContext": "tasks.wic",
 }

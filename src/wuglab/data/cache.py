@@ -18,9 +18,13 @@ def digest(key: Any) -> str:
     return xxhash.xxh3_128_hexdigest(json.dumps(key, sort_keys=True).encode())
 
 
+def cache_entry(kind: str, key: Any) -> Path:
+    return cached_assets_path("wuglab", namespace=kind, subfolder=f"v{FORMAT}") / digest(key)
+
+
 def cached_folder(kind: str, key: Any, build: Callable[[Path], None]) -> Path:
     """The entry for `key`. One process builds it while the others wait, and a killed build leaves no entry."""
-    entry = cached_assets_path("wuglab", namespace=kind, subfolder=f"v{FORMAT}") / digest(key)
+    entry = cache_entry(kind, key)
     with FileLock(entry.with_suffix(".lock")):
         if not entry.exists():
             partial = entry.with_suffix(".partial")

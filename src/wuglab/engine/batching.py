@@ -51,8 +51,8 @@ class BatchedModel:
         require(largest_id < self.vocabulary, "The tokenizer has ids that the model lacks. Use the model's own.")
 
     @contextmanager
-    def _scoring(self, total: int | None) -> Iterator[tqdm]:
-        training, hidden = self.model.training, True if self.workers.index else None
+    def _scoring(self, total: int | None, quiet: bool = False) -> Iterator[tqdm]:
+        training, hidden = self.model.training, True if quiet or self.workers.index else None
         self.model.eval()
         try:
             with torch.no_grad(), tqdm(total=total, desc="Scoring", unit="token", disable=hidden, delay=2) as progress:

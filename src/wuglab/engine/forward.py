@@ -107,7 +107,7 @@ class ChosenLogits:
         recomputes_layers: bool = False,
         separator: int | None = None,
     ) -> None:
-        self.model, self.separator = model, separator
+        self.model, self.separator, self.fast_path = model, separator, fast_path
         self.recomputes_layers = recomputes_layers
         self.fast = fast_path and has_fast_path(model)
         self.causal = self.fast and not is_masked(model.config)
@@ -119,15 +119,27 @@ class ChosenLogits:
 
     def __call__(self, input_ids: Tensor, attention_mask: Tensor, chosen: Tensor, wrapped: Any = None) -> Tensor:
         """`wrapped` is the model as Accelerate prepared it, which must be the one called when gradients are shared."""
+        logits = self._forward(input_ids, attention_mask, chosen, wrapped).logits
+        if self.fast:
+            return logits.squeeze(0)
+        return logits.flatten(0, 1) if chosen.all() else logits[chosen.to(logits.device)]
+
+    def _segments(self, input_ids: Tensor) -> Tensor | None:
+        if self.separator is None:
+            return None
+        ends = (input_ids == self.separator).long()
+        return (ends.cumsum(1) - ends).clamp(max=1)
+
+    def _forward(
+        self, input_ids: Tensor, attention_mask: Tensor, chosen: Tensor, wrapped: Any = None, **options: Any
+    ) -> Any:
         model, device = self.model if wrapped is None else wrapped, self.model.device
         inputs = {"input_ids": input_ids}
-        if self.separator is not None:
-            ends = (input_ids == self.separator).long()
-            inputs["token_type_ids"] = (ends.cumsum(1) - ends).clamp(max=1)
+        if (segments := self._segments(input_ids)) is not None:
+            inputs["token_type_ids"] = segments
         if not self.fast:
             inputs["attention_mask"] = attention_mask
-            logits = model(**{name: values.to(device) for name, values in inputs.items()}).logits
-            return logits.flatten(0, 1) if chosen.all() else logits[chosen.to(device)]
+            return model(**{name: values.to(device) for name, values in inputs.items()}, **options)
 
         present = attention_mask.bool()
         packing = Packing(present, self.model.config.num_attention_heads, device, self.causal)
@@ -141,13 +153,12 @@ class ChosenLogits:
                 hooks.enter_context(hook)
             if device.type == "cpu" and onednn_is_faster() and not self.recomputes_layers:
                 hooks.enter_context(through_onednn(self.linears))
-            output = model(
+            return model(
                 **{name: values[None].to(device, non_blocking=True) for name, values in row.items()},
                 attention_mask=packing.keys,  # Given a 4D mask, the model builds no [tokens, tokens] one.
                 packing=packing,
                 **({"use_cache": False} if self.causal else {}),
             )
-        return output.logits.squeeze(0)
 
     def _positions(self, input_ids: Tensor) -> Tensor:
         if first_position(self.model):

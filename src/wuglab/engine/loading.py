@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from tokenizers.processors import TemplateProcessing
 from transformers import (
     AutoConfig,
+    AutoModel,
     AutoModelForCausalLM,
     AutoModelForMaskedLM,
     AutoTokenizer,
@@ -92,6 +93,15 @@ class Checkpoint:
             problem = f"{self.name}: lacks {len(missing)} weights of a language model, such as {missing[0]}"
             require(allow_new_head, f"{problem}, so its scores would be random. Use a checkpoint with an LM head.")
             logger.warning("%s. They start at random.", problem)
+        return model
+
+    def encoder(self) -> PreTrainedModel:
+        """Without any head."""
+        config = self.config()
+        require(not config.is_encoder_decoder, f"{self.name}: is an encoder-decoder. Use an encoder or a decoder.")
+        model, report = self._load(AutoModel, "model", config=config, dtype=torch.float32, output_loading_info=True)
+        missing = sorted(name for name in report["missing_keys"] if not name.startswith("pooler."))
+        require(not missing, f"{self.name}: lacks {len(missing)} weights, such as {missing[:1]}. Check its files.")
         return model
 
     def task_model(self, loader: Any, config: PreTrainedConfig, new_heads: Collection[str] = ()) -> PreTrainedModel:
@@ -183,3 +193,9 @@ def dropout_rates(config: PreTrainedConfig) -> list[str]:
     """The names of the config's entries that are such rates."""
     entries = config.to_dict().items()
     return [name for name, value in entries if re.search("dropout|pdrop", name) and type(value) in (int, float)]
+
+
+def layer_stack(model: PreTrainedModel) -> torch.nn.ModuleList | None:
+    """Found by structure. ALBERT, whose layers are one, has none."""
+    lists = (own for own in model.base_model.modules() if isinstance(own, torch.nn.ModuleList))
+    return next((own for own in lists if len(own) == model.config.num_hidden_layers), None)

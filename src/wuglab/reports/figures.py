@@ -4,7 +4,8 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,10 +44,16 @@ class Curve(NamedTuple):
     points: list[tuple[float | None, ...]]  # x, value, low and high. One point without an x is a level line.
 
 
+@contextmanager
+def in_style() -> Iterator[None]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
+        yield
+
+
 def render(plot: Plot, stem: Path) -> str:
     """Save the PNG and the PDF, and give the SVG element."""
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with in_style():
         figure, svg = plot.draw(), io.StringIO()
         figure.savefig(f"{stem}.png", dpi=150)
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
@@ -60,7 +67,7 @@ def curve_grid(panels: Mapping[str, Sequence[Curve]], x_label: str, y_label: str
     rows = math.ceil(len(panels) / columns)
     width, panel_height = (7.0, 3.2) if len(panels) == 1 else (max(7.0, 2.7 * columns), 2.05)
     styles = {curve.name: curve for curves in panels.values() for curve in curves}
-    names = [textwrap.fill(_printable(name), int(LEGEND_CHARACTERS_AN_INCH * (width - 1))) for name in styles]
+    names = [textwrap.fill(printable(name), int(LEGEND_CHARACTERS_AN_INCH * (width - 1))) for name in styles]
     legend_columns = max(1, min(len(names), int(LEGEND_CHARACTERS_AN_INCH * width) // (max(map(len, names)) + 6)))
     legend = LEGEND_LINE_INCHES * math.ceil(sum(name.count("\n") + 1 for name in names) / legend_columns) + 0.15
     height = rows * panel_height + legend + 0.45
@@ -72,7 +79,7 @@ def curve_grid(panels: Mapping[str, Sequence[Curve]], x_label: str, y_label: str
         axes = figure.add_subplot(grid[place])
         for curve in curves:
             _draw_curve(axes, curve)
-        axes.set_title(textwrap.fill(_printable(title), 32, max_lines=2, placeholder="…"), fontsize=9, y=1)
+        axes.set_title(textwrap.fill(printable(title), 32, max_lines=2, placeholder="…"), fontsize=9, y=1)
         axes.xaxis.set_major_locator(MaxNLocator(4 if len(panels) > 1 else 8, integer=True, steps=[1, 2, 2.5, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         if y_range:
@@ -89,7 +96,7 @@ def curve_grid(panels: Mapping[str, Sequence[Curve]], x_label: str, y_label: str
 def bars(values: Mapping[str, float], y_label: str) -> Figure:
     figure = Figure((7, 3), layout="constrained")
     axes = figure.add_subplot(ylabel=y_label)
-    axes.bar(list(map(_printable, values)), list(values.values()), color=COLOURS[0])
+    axes.bar(list(map(printable, values)), list(values.values()), color=COLOURS[0])
     axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     return figure
 
@@ -104,8 +111,27 @@ def dots(series: Mapping[str, Mapping[str, tuple[float, float]]], styles: Mappin
         x = np.array([categories.index(own) for own in points]) + 0.6 * ((order + 0.5) / len(series) - 0.5)
         style: dict[str, Any] = _line_style(Curve(name, styles[name], [(0,)])) | {"linestyle": "none", "markersize": 5}
         handles.append(axes.errorbar(x, *np.array(list(points.values())).reshape(-1, 2).T, **style))
-    axes.set_xticks(range(len(categories)), map(_printable, categories), rotation=90 if len(categories) > 9 else 0)
-    figure.legend(handles, map(_printable, series), loc="outside lower center", frameon=False)
+    axes.set_xticks(range(len(categories)), map(printable, categories), rotation=90 if len(categories) > 9 else 0)
+    figure.legend(handles, map(printable, series), loc="outside lower center", frameon=False)
+    return figure
+
+
+def heat_map(cells: Mapping[tuple[str, str], float], row_label: str, column_label: str) -> Figure:
+    rows, columns = (sorted({pair[side] for pair in cells}) for side in (0, 1))
+    values = np.array([[cells.get((row, column), np.nan) for column in columns] for row in rows])
+    figure = Figure((max(6, 1.6 + 0.36 * len(columns)), 1.4 + 0.3 * len(rows)), layout="constrained")
+    axes = figure.add_subplot(xlabel=column_label, ylabel=row_label)
+    mesh = axes.pcolormesh(values, cmap="Blues")
+    axes.set_xticks(np.arange(len(columns)) + 0.5, map(printable, columns), rotation=90 * (max(map(len, columns)) > 3))
+    axes.set_yticks(np.arange(len(rows)) + 0.5, map(printable, rows))
+    axes.invert_yaxis()
+    decimals = 2 if np.nanmax(values) <= 1 else int(len(columns) <= 12)
+    for (row, column), value in np.ndenumerate(values):
+        if abs(value) >= 0.5 / 10**decimals:
+            colour = "white" if np.asarray(mesh.norm(value)) > 0.6 else "black"
+            axes.text(
+                column + 0.5, row + 0.5, f"{value:.{decimals}f}", ha="center", va="center", color=colour, fontsize=8
+            )
     return figure
 
 
@@ -127,5 +153,5 @@ def _line_style(curve: Curve) -> dict[str, Any]:
     return {"color": COLOURS[colour], "marker": MARKERS[round_ % len(MARKERS)], "markersize": 3, "linewidth": 1.4}
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)

@@ -26,6 +26,8 @@ SHARES = (
         "intent_accuracy",
     ),
     *("exact_match", "f1_and_intent", "majority_baseline", "unknown_rate"),
+    *("uuas", "uas", "las", "root_accuracy", "control_accuracy", "selectivity", "best_single_source_uuas"),
+    *("projective_recall", "nonprojective_recall", "adjective_before_accuracy", "adjective_after_accuracy"),
 )
 
 
@@ -111,7 +113,11 @@ def number(value: float | None, metric: str, sign: str = "") -> str:
 
 def bounded(value: float, metric: str) -> float:
     """A t-interval over few seeds can reach beyond what a share can be."""
-    return min(1, max(-1 if metric.endswith("_difference") else 0, value)) if scale(metric) == 100 else value
+    return (
+        min(1, max(-1 if metric.endswith(("_difference", "selectivity")) else 0, value))
+        if scale(metric) == 100
+        else value
+    )
 
 
 def interval(row: Score, sign: str = "") -> str:

@@ -27,6 +27,10 @@ def write_table(table: Table, stem: Path) -> None:
     Path(f"{stem}.tex").write_text(_drawn(table, "latex_raw", lambda cell: cell.translate(LATEX_SIGNS)) + "\n", "utf-8")
 
 
+def as_text(table: Table) -> str:
+    return _drawn(table, "simple", str)
+
+
 def as_markdown(table: Table) -> str:
     return _drawn(table, "pipe", partial(MARKDOWN_SIGNS.sub, r"\\\g<0>"))
 

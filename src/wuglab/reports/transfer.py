@@ -3,9 +3,8 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
-from tabulate import tabulate
-
 from wuglab.reports.parts import Table, number, with_unit
+from wuglab.reports.tables import as_text
 from wuglab.results.record import ALL, GAP, TARGETS, Score
 
 TRANSFER_COMMANDS = ("ner", "slots", "wic")
@@ -32,7 +31,7 @@ def sweep_summary(command: str, models: ByModel) -> str:
     tables = [
         table for split, own in by_split(models).items() for _, table in language_tables(own, f"{command}, {split}")
     ]
-    texts = [f"{table.title}\n{_as_text(table.header, table.rows)}" for table in tables]
+    texts = [f"{table.title}\n{as_text(table)}" for table in tables]
     return "\n\n".join([*texts, textwrap.fill(NOTE, 100)] if texts else [])
 
 
@@ -41,11 +40,7 @@ def run_summary(scores: Sequence[Score]) -> str:
     metrics = [metric for metric in COLUMNS if any(row["metric"] == metric for row in scores)]
     rows = table_rows([by_label(scores, metric) for metric in metrics])
     header = [f"{scores[0]['split']} set", *map(with_unit, metrics)]
-    return _as_text(header, rows)
-
-
-def _as_text(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return tabulate(rows, header, disable_numparse=True, colalign=["left", *["right"] * (len(header) - 1)])
+    return as_text(Table("", header, rows))
 
 
 def by_split(models: ByModel) -> dict[str, dict[str, list[Score]]]:

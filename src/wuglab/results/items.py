@@ -18,6 +18,12 @@ RATIOS = {
     "recall": (["matched"], ["gold"]),
     "intent_accuracy": (["correct_intents"], ["intents"]),
     "exact_match": (["exact"], ["frames"]),
+    "uuas": (["correct_edges"], ["gold_edges"]),
+    "root_accuracy": (["correct_roots"], ["roots"]),
+    "uas": (["correct_heads"], ["attachments"]),
+    "las": (["correct_relations"], ["attachments"]),
+    **{f"{kind}_recall": ([f"correct_{kind}"], [kind]) for kind in ("projective", "nonprojective")},
+    **{f"{kind}_accuracy": ([f"correct_{kind}"], [kind]) for kind in ("adjective_before", "adjective_after")},
 }
 # What an item is, as opposed to what a model made of it.
 CONTENT = ("good", "bad", "prefix", "text", "group", "tokens", "sentence1", "sentence2", "gold", "gold_intent")
@@ -54,7 +60,10 @@ class _Reader:
     def read(self, run: SavedRun) -> Iterator[tuple[str | None, np.ndarray]]:
         """[2, item] for each method, in the order of the first run's items."""
         methods: dict[str | None, _Scored] = {}
+        tested = any(row["split"] == "test" for row in run.scores)
         for item in run.predictions():
+            if tested and item.get("split") == "validation":
+                continue
             if self.wanted and item.get("method") not in self.wanted:
                 continue
             scored, key = methods.setdefault(item.get("method"), {}), (item["set"], item["id"])

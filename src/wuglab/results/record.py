@@ -15,6 +15,7 @@ from wuglab.results.files import write_json
 FORMAT = 1
 RESULTS, PREDICTIONS = "results.json", "predictions.jsonl"
 ALL, TARGETS = "all", "targets"  # The means over every set, and over those of languages not trained on.
+POOLED = "pooled"  # All sets as one.
 GAP = "_gap"
 LIBRARIES = ("wuglab", "torch", "transformers", "tokenizers", "datasets", "accelerate")
 

@@ -20,6 +20,6 @@ def _as_text(cell: Any) -> Any:
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     with open_atomically(path) as file:
-        writer = csv.writer(file)
+        writer = csv.writer(file, "excel-tab" if path.suffix == ".tsv" else "excel")
         writer.writerow(map(_as_text, columns))
         writer.writerows([_as_text(row.get(column)) for column in columns] for row in rows)

@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import Action, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NoReturn
@@ -14,6 +15,8 @@ from wuglab.runs.console import reporting_errors
 from wuglab.runs.recipes import find_recipe, read_recipe
 from wuglab.runs.resources import connect_cpu_processes
 from wuglab.scripts import command_name
+
+Translator = Callable[[dict[str, Any], Path, set[str]], dict[str, Any]]
 
 
 class _HelpFormatter(RawDescriptionHelpFormatter):
@@ -52,9 +55,10 @@ class _Parser(HfArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See --help.")
 
-    def apply_recipe(self, path: Path, values: Namespace) -> None:
+    def apply_recipe(self, path: Path, values: Namespace, translate: Translator | None) -> None:
         keys = {action.dest for action in self._actions} - {"help", "config"}
-        for key, value in read_recipe(path).items():
+        settings = read_recipe(path)
+        for key, value in (translate(settings, path, keys) if translate else settings).items():
             require(key in keys, f"{path}: unknown key {key!r}.{did_you_mean(key, keys) or ' See --help.'}")
             if isinstance(value, list):
                 flags = [f"--{key}", *map(str, value)]
@@ -66,10 +70,13 @@ class _Parser(HfArgumentParser):
                 raise InputError(f"{path}, key {key!r}: {error}") from error
 
 
-def parse_arguments(description: str | None, *groups: type, passes_on: bool = False) -> tuple[Any, ...]:
+def parse_arguments(
+    description: str | None, *groups: type, passes_on: bool = False, translate: Translator | None = None
+) -> tuple[Any, ...]:
     """An instance of each dataclass in `groups`, which `--help` lists in this order.
 
-    With `passes_on`, unknown flags are no error, and follow as a mapping like a recipe's.
+    With `passes_on`, unknown flags are no error, and follow as a mapping like a recipe's. `translate` turns
+    another program's settings file into a recipe, given the command's options.
     """
     with reporting_errors():
         parser = _Parser(groups, description)
@@ -79,7 +86,9 @@ def parse_arguments(description: str | None, *groups: type, passes_on: bool = Fa
             raise InputError(f"unknown flag or stray value {unknown[0]}.{hint or ' See --help.'}")
         if values.config:
             from_recipe = Namespace()
-            parser.apply_recipe(find_recipe(values.config, Path(sys.argv[0]).parent / "recipes"), from_recipe)
+            parser.apply_recipe(
+                find_recipe(values.config, Path(sys.argv[0]).parent / "recipes"), from_recipe, translate
+            )
             values = parser.parse_known_args(namespace=from_recipe)[0]
         require(values.output_dir, "--output_dir is required. Name a new folder for the results.")
         connect_cpu_processes()

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from transformers import set_seed
 
 from wuglab.data.cache import digest
+from wuglab.data.tasks.synthetic import task_sample
 from wuglab.engine.loading import Checkpoint
 from wuglab.engine.trainer import Trainer
 from wuglab.engine.training_arguments import FineTuningArguments
@@ -85,7 +86,7 @@ def load_sets(
     run: Run, task: str, data: SetArguments, read: Reader, run_args: RunArguments, args: FineTuningArguments
 ) -> Sets:
     if run_args.sample:
-        data.use_sample(task)
+        data.use_sample(task_sample(task))
     sets = data.load_sets(task, read, run_args.encoding, args.do_train, args.do_eval, args.do_predict)
     run.results.counts.update(sets.counts)
     set_seed(args.seed)  # For the new head.

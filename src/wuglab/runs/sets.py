@@ -11,7 +11,7 @@ from typing import Any
 from wuglab.data.files import existing_file, set_names
 from wuglab.data.tasks.layouts import Layout
 from wuglab.data.tasks.sources import Source
-from wuglab.data.tasks.synthetic import SPELLINGS, task_sample
+from wuglab.data.tasks.synthetic import SPELLINGS
 from wuglab.errors import InputError, require
 from wuglab.options import option, require_at_least
 from wuglab.results.record import ALL, TARGETS
@@ -52,6 +52,14 @@ class SourceArguments:
         unnamed = DEFAULT_SOURCE if task == "wic" else None
         return Layout(self.dataset_name, self.dataset_config_name, self.dataset_revision, unnamed)
 
+    def use_sample(self, sample: str) -> None:
+        """In place of a recipe's Hub dataset and of languages that the sample lacks."""
+        if not (self.dataset_name and Path(self.dataset_name).expanduser().exists()):
+            self.dataset_name, self.dataset_config_name = sample, None
+            for flag in ("train_languages", "eval_languages"):
+                if not set(getattr(self, flag) or ()) <= SPELLINGS.keys():
+                    setattr(self, flag, None)
+
     def file_sources(self, split: str, encoding: str) -> dict[str, Source]:
         paths = [existing_file(name) for name in getattr(self, f"{split}_file") or ()]
         names = set_names(paths)
@@ -77,14 +85,6 @@ class SetArguments(SourceArguments):
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "max_train_samples", "max_eval_samples", "max_predict_samples")
-
-    def use_sample(self, task: str) -> None:
-        """In place of a recipe's Hub dataset and of languages that the sample lacks."""
-        if not (self.dataset_name and Path(self.dataset_name).expanduser().exists()):
-            self.dataset_name, self.dataset_config_name = task_sample(task), None
-            for flag in ("train_languages", "eval_languages"):
-                if not set(getattr(self, flag) or ()) <= SPELLINGS.keys():
-                    setattr(self, flag, None)
 
     def load_sets(self, task: str, read: Reader, encoding: str, train: bool, validate: bool, test: bool) -> Sets:
         """Everything is read before a model is, so that a bad file fails at once."""
@@ -121,7 +121,7 @@ class SetArguments(SourceArguments):
                 )
             elif not sets.train and not tested:
                 tested, sets.test_split = from_files("validation"), "validation"
-            sets.test = {name: _subset(examples, self.max_predict_samples) for name, examples in tested.items()}
+            sets.test = {name: subset(examples, self.max_predict_samples) for name, examples in tested.items()}
             for examples in sets.test.values():
                 count_unlabelled(list(examples.values()), "test", sets.counts)
             if layout and sets.train and not tested:
@@ -169,7 +169,7 @@ def absent_languages(layout: Layout, absent: Sequence[str], splits: Sequence[str
     return InputError(f"{layout.name}: has no {' or '.join(splits)} data for {' '.join(absent)}.{has} Change {flag}.")
 
 
-def _subset(examples: list[Any], limit: int | None) -> Numbered:
+def subset(examples: list[Any], limit: int | None) -> Numbered:
     """Not the first ones: files are often sorted by topic or label."""
     kept = random.Random(0).sample(range(len(examples)), min(limit, len(examples))) if limit else range(len(examples))
     return {index: examples[index] for index in sorted(kept)}
@@ -188,9 +188,9 @@ def count_unlabelled(examples: Sequence[Any], split: str, counts: Counter[str]) 
 def _labelled(sets: dict[str, list[Any]], split: str, limit: int | None, counts: Counter[str]) -> dict[str, list[Any]]:
     kept = {}
     for name, examples in sets.items():
-        subset = list(_subset(examples, limit).values())
-        count_unlabelled(subset, split, counts)
-        kept[name] = [example for example in subset if example.labelled]
+        chosen = list(subset(examples, limit).values())
+        count_unlabelled(chosen, split, counts)
+        kept[name] = [example for example in chosen if example.labelled]
         require(
             kept[name],
             f"{examples[0].place}: this {split} data has no labels. Name --label_column, or use it as a test.",

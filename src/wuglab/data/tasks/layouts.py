@@ -19,9 +19,12 @@ SUFFIXES = (".txt", ".conll", ".conllu", ".iob", ".iob2", ".bio", *TABLE_SUFFIXE
 SPLIT_WORD = re.compile(rf"(?<![^._-])({'|'.join(SPLIT_NAMES)})(?![^._-])", re.IGNORECASE)
 FILLER = re.compile(r"\d+-of-\d+|(?<![^._-])(data|gold|\d{4,5})(?![^._-])", re.IGNORECASE)
 DATA = re.compile(r"(?<=[._-])data(?![^._-])", re.IGNORECASE)
+TREEBANK = re.compile(r"(.+)-u[dp]-(train|dev|test)(-\w+)?")  # A large one comes in parts.
+PART = re.compile(r"[\d-]*(of-\d+)?(?=\.parquet$)|(?<=-ud-train)-\w+")
 LOCALE = re.compile(r"[a-z]{2}[-_][A-Z]{2}")
 # PAN-X.de, japanese_ja, and the English sets of XL-WiC and SuperGLUE.
 FOLDER_CODE = re.compile(r"PAN-X\.(.+)|[a-z]{4,}_([a-z]{2})")
+OTHER_CODES = {"cz": "cs"}
 ENGLISH = ("wic", "wic_english")
 # Their main branches hold a loading script, which `datasets` no longer runs.
 PARQUET_REVISIONS = {"AmazonScience/massive": "refs/convert/parquet"}
@@ -36,13 +39,21 @@ def gold_name(name: str) -> str:
 def same_language(one: str, other: str) -> bool:
     """`de` is `de-DE` too, and the set of a file `test-de`."""
     one, other = (SPLIT_WORD.sub("", name).strip("._-").casefold().replace("_", "-") for name in (one, other))
+    one, other = (OTHER_CODES.get(name, name) for name in (one, other))
     return one == other or one == other.partition("-")[0] or other == one.partition("-")[0]
 
 
 class Layout:
     """A folder's or Hub dataset's files. Those on the Hub are fetched when they are asked for."""
 
-    def __init__(self, name: str, subfolder: str | None, revision: str | None, unnamed_language: str | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        subfolder: str | None,
+        revision: str | None,
+        unnamed_language: str | None,
+        suffixes: Sequence[str] = SUFFIXES,
+    ) -> None:
         self.name, folder = name, Path(name).expanduser()
         require(not folder.is_file(), f"{name}: is a file. Give it as --train_file or --test_file.")
         self._fetch: Callable[[str], Path] = folder.joinpath
@@ -60,7 +71,7 @@ class Layout:
         for file in sorted(self._names - labels):
             path = PurePosixPath(file)
             if path.is_relative_to(subfolder or "") or path.is_relative_to(f"data/{subfolder}"):
-                splits, language = _read_path(path)
+                splits, language = _read_path(path, suffixes)
                 language = language or own
                 for split in splits if not language.startswith((f"{ALL}_", ".")) and language != ALL else ():
                     self._files[split].setdefault(language, []).append(file)
@@ -83,29 +94,34 @@ class Layout:
     def sources(self, language: str, split: str, encoding: str) -> list[Source]:
         files = self._files[split][language]
         files = [file for file in files if not file.endswith(ARCHIVE)] or files  # It may have been unpacked there.
-        if len({re.sub(r"\d", "0", file) for file in files if file.endswith(".parquet")}) != 1 and len(files) > 1:
+        depth = min(file.count("/") for file in files)
+        for deeper in (file for file in files if file.count("/") > depth):
+            logger.info("Passing over %s: a file nearer the top is the %s set of %s.", deeper, split, language)
+        files = self._files[split][language] = [file for file in files if file.count("/") == depth]
+        if len({re.sub(PART, "", file) for file in files}) > 1:
             raise InputError(
                 f"{self.name}: both {files[0]} and {files[1]} could be the {split} set of {language}. "
                 "Name the folder of one, or the files themselves."
             )
-        files = [file for file in files if file.endswith(".parquet")] or files
         for gold in map(gold_name, files):
             if gold in self._names:
                 self._fetch(gold)
         return [Source(self._fetch(file), split, encoding) for file in files]
 
 
-def _read_path(path: PurePosixPath) -> tuple[Sequence[str], str | None]:
+def _read_path(path: PurePosixPath, suffixes: Sequence[str]) -> tuple[Sequence[str], str | None]:
     """The splits that a file may hold, and its language."""
     if path.name.endswith(ARCHIVE):
         return SPLITS, path.name.removesuffix(ARCHIVE)
     plain = uncompressed(Path(path.name))
     suffix = format_suffix(plain)
-    if suffix not in ("", *SUFFIXES) and suffix[1:] not in SPLIT_NAMES:
-        if SPLIT_WORD.search(plain.name):
-            logger.warning("Passing over %s, whose suffix is none of %s.", path, " ".join(SUFFIXES))
+    if suffix not in ("", *suffixes) and suffix[1:] not in SPLIT_NAMES:
+        if SPLIT_WORD.search(plain.name) and suffix not in SUFFIXES:
+            logger.warning("Passing over %s, whose suffix is none of %s.", path, " ".join(suffixes))
         return (), None
-    stem = plain.stem if suffix in SUFFIXES else plain.name
+    stem = plain.stem if suffix in suffixes else plain.name
+    if treebank := TREEBANK.fullmatch(stem):
+        return [SPLIT_NAMES[treebank[2]]], treebank[1]
     folders = [folder for folder in reversed(path.parent.parts) if folder.lower() != "data"]
     words = SPLIT_WORD.findall(stem) or [folder for folder in folders if folder.lower() in SPLIT_NAMES]
     if not words:

@@ -12,7 +12,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_N
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES as MASKED_TYPES
 
 from wuglab.engine.alignment import start_token
-from wuglab.engine.loading import Checkpoint, auto_class, dropout_rates, is_masked, max_input_length
+from wuglab.engine.loading import Checkpoint, auto_class, dropout_rates, is_masked, layer_stack, max_input_length
 from wuglab.errors import InputError, did_you_mean, first_line, require
 from wuglab.options import option, require_at_least, require_shares
 
@@ -138,9 +138,7 @@ def continued_model(
 def freeze_lower_layers(model: PreTrainedModel, trainable: int) -> None:
     depth = model.config.num_hidden_layers
     require(trainable <= depth, f"--trainable_layers is {trainable}, but the model has {depth}. Lower it.")
-    stacks = (own for own in model.base_model.modules() if isinstance(own, torch.nn.ModuleList) and len(own) == depth)
-    layers = next(stacks, None)
-    if layers is None:
+    if (layers := layer_stack(model)) is None:
         raise InputError(f"A {model.config.model_type} model has no separate layers. Leave out --trainable_layers.")
     layers[: depth - trainable].requires_grad_(False)
 

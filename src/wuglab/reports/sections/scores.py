@@ -8,12 +8,13 @@ from typing import NamedTuple
 from wuglab.errors import require
 from wuglab.reports.figures import Curve, curve_grid
 from wuglab.reports.parts import Entry, Plot, Section, Study, Table, bounded, interval, number, scale, with_unit
+from wuglab.reports.probes import PROBE_COMMANDS
 from wuglab.reports.transfer import TRANSFER_COMMANDS, is_transfer_score
 from wuglab.results.items import BASELINE_METHOD
 from wuglab.results.record import ALL, Score
 
 PANELS_A_FIGURE = 24
-OWN_SECTIONS = ("compare", "childes", "convert", "entitycs")
+OWN_SECTIONS = ("compare", "childes", "convert", "entitycs", *PROBE_COMMANDS)
 X_LABELS = {"step": "step", "words_seen": "words seen"}
 # A model's default method. Masked and causal models are shown together under them.
 LIKELIHOODS = ("pll", "causal")

@@ -1,0 +1,3 @@
+# The angles between the languages' subspaces, and how well they predict transfer on the validation sets.
+extends: probe_transfer
+eval_splits: [validation]

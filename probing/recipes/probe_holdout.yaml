@@ -1,0 +1,3 @@
+# For each language, a probe trained on the ten others.
+extends: probe_all
+sources: others

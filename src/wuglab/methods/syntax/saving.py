@@ -1,0 +1,63 @@
+"""A trained probe on disk: its weights, and all that is needed to make its vectors again."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import torch
+from safetensors.torch import load_file, save_file
+
+from wuglab.data.hub import loading
+from wuglab.errors import require
+from wuglab.methods.syntax.probes import Probe, ProbeShape, new_probe
+from wuglab.methods.syntax.vectors import VectorSettings
+from wuglab.results.files import write_json
+
+FORMAT = 1
+PROBES, WEIGHTS, ABOUT = "probes", "probe.safetensors", "probe.json"
+
+
+@dataclass
+class SavedProbe:
+    probe: Probe
+    vectors: VectorSettings
+    seed: int  # Also that of a baseline's random weights.
+    model: dict[str, str | None]  # Its name, revision and tokenizer. The name is None for stored vectors.
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        about = {"shape": asdict(self.probe.shape), "vectors": asdict(self.vectors), "seed": self.seed}
+        write_json(folder / ABOUT, {"format": FORMAT, "model": self.model, **about, "training": self.training})
+        save_file({name: own.cpu().contiguous() for name, own in self.probe.state_dict().items()}, folder / WEIGHTS)
+
+    @classmethod
+    def load(cls, name: str) -> "SavedProbe":
+        """From its folder or Hub id, or that of a run with one probe."""
+        with loading(name := str(Path(name).expanduser()), "probe"):
+            folder = Path(name) if Path(name).exists() else Path(huggingface_hub.snapshot_download(name))
+            found = [*folder.glob(ABOUT), *sorted(folder.glob(f"{PROBES}/*/{ABOUT}"))]
+            require(found, f"{name}: holds no {ABOUT}. Name the --output_dir of a probe's run.")
+            require(len(found) == 1, f"{name}: holds {len(found)} probes. Name one, such as {found[0].parent}.")
+            about = json.loads(found[0].read_bytes())
+            require(
+                about["format"] <= FORMAT, f"{found[0]}: has format {about['format']}, from a later wuglab. Upgrade."
+            )
+            probe = new_probe(ProbeShape(**about["shape"])).requires_grad_(False)
+            probe.load_state_dict(load_file(found[0].with_name(WEIGHTS)))
+            return cls(probe, VectorSettings(**about["vectors"]), about["seed"], about["model"], about["training"])
+
+
+def original_probe(path: Path, shape: ProbeShape) -> Probe:
+    """A `predictor.params`, which records nothing but its weights."""
+    with loading(str(path), "state dict of this kind of probe"):
+        weights = torch.load(path, map_location="cpu", weights_only=True)
+        width, rank = weights["linear1.weight"].T.shape if shape.task == "label" else weights["proj"].shape
+        require(
+            width == shape.width,
+            f"{path}: reads vectors of width {width}, and these have {shape.width}. Check the model.",
+        )
+        probe = new_probe(replace(shape, rank=shape.rank and rank)).requires_grad_(False)
+        probe.load_state_dict(weights)
+    return probe
