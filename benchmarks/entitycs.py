@@ -59,7 +59,7 @@ def copies(data: Path, work: Path, times: int) -> tuple[Path, Path]:
     with bz2.open(articles, "wb") as pages, bz2.open(entities, "wb") as items:
         pages.write(head)
         for copy in range(times):
-            mark = str(copy or "").encode()
+            mark = b"%d00000" % copy if copy else b""
             pages.write(body.replace(b"<id>", b"<id>" + mark).replace(b"<title>", b"<title>" + mark))
             renamed = re.sub(rb'("id":"[QP]|"title":")', rb"\g<1>" + mark, lines)
             items.write((b",\n" if copy else b"[\n") + renamed)

@@ -20,12 +20,13 @@ from wuglab.data import conversion
 from wuglab.data.conversion import Columns
 from wuglab.data.corpora import CorpusReader
 from wuglab.data.dataset_folder import CARD, DATA, DEFAULT_CONFIG, write_split
-from wuglab.data.files import SPLITS
+from wuglab.data.files import SPLITS, format_suffix
 from wuglab.data.suites import PairColumns, SuiteFormat, read_suite
 from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.synthetic import task_sample
 from wuglab.data.tasks.tagged import TaggedReader
 from wuglab.data.tasks.wic import is_wic, read_wic
+from wuglab.data.treebanks import hub_rows
 from wuglab.errors import require
 from wuglab.options import option
 from wuglab.reports.cards import write_dataset_card
@@ -47,8 +48,8 @@ Parts = dict[tuple[str, str], Callable[[], Iterable[Any]]]  # By language and sp
 class ConvertArguments(SourceArguments):
     """Data"""
 
-    task: Literal["ner", "slots", "wic", "minimal-pairs", "lm"] | None = option(
-        None, "The command that reads the data. Unset: ner, slots or wic, as its labels show."
+    task: Literal["ner", "slots", "wic", "structural-probe", "minimal-pairs", "lm"] | None = option(
+        None, "The command that reads the data. Unset: one of the first four, as the files show."
     )
     languages: list[str] | None = option(None, "Unset: all. For data that names no language, the name of its config.")
     suite_format: SuiteFormat | None = option(None, "Of minimal pairs.")
@@ -80,6 +81,12 @@ def task_parts(args: ConvertArguments, tagged: TaggedReader, encoding: str) -> t
     if not args.task and is_wic(next(iter(sources.values()))[0]):
         args.task = "wic"
         sources = task_sources(args, encoding)
+    if args.task == "structural-probe" or (
+        not args.task and format_suffix(next(iter(sources.values()))[0].path) == ".conllu"
+    ):
+        args.task = "structural-probe"
+        trees: Parts = {key: partial(chain.from_iterable, map(hub_rows, files)) for key, files in sources.items()}
+        return trees, conversion.treebank_columns()
     read: Callable[[Source], list[Any]] = read_wic if args.task == "wic" else tagged
 
     def examples(files: list[Source]) -> list[Any]:

@@ -77,6 +77,16 @@ def test_a_probe_learns_saves_and_parses(wuglab, model, tmp_path):
         assert np.isnan(file["diffs"][:, 0]).tolist() == roots and file["projections"].shape == (len(roots), 32)
 
 
+def test_a_converted_treebank_gives_the_same_run(wuglab, model, tmp_path):
+    folder = shutil.copytree(treebank_sample(), tmp_path / "ud")
+    with (folder / "en/test.conllu").open("a") as file:
+        file.write(conllu("1-2 du _", "1 de 3", "2 le 3", "3 chat 0"))
+    wuglab("convert", "--dataset_name", folder, out="data")
+    flags = ["label-probe", *model, *QUICK[:2], "--label", "role", "--merge_multiword_tokens", "--dataset_name"]
+    assert wuglab(*flags, folder, out="files")["scores"] == wuglab(*flags, tmp_path / "data")["scores"]
+    assert predictions(tmp_path / "out")[-1]["tokens"] == ["du", "chat"]
+
+
 def test_the_cache_follows_the_weights(wuglab, model, tmp_path):
     folder = shutil.copytree(model[1], tmp_path / "model")
     flags = ["structural-probe", "--sample", *QUICK, "--model_name_or_path", folder, "--overwrite_output_dir"]

@@ -9,6 +9,7 @@ from datasets import ClassLabel, Features, List, Value
 
 from wuglab.data.tasks.tags import OUTSIDE, Tagged
 from wuglab.data.tasks.wic import LABEL_NAMES, WordPair
+from wuglab.data.treebanks import HUB_COLUMNS
 
 BLOCK_ROWS = 10_000
 TEXT, NUMBER = Value("string"), Value("int32")
@@ -46,6 +47,11 @@ def tagged_columns(sentences: Iterable[Tagged]) -> Columns:
 def wic_columns() -> Columns:
     features = {name: NUMBER if name.startswith(("start", "end")) else TEXT for name in WordPair._fields[1:]}
     return Columns(Features(features | {"label": ClassLabel(names=LABEL_NAMES)}), WordPair._asdict)
+
+
+def treebank_columns() -> Columns:
+    features = {"sent_id": TEXT} | {name: List(NUMBER if name == "head" else TEXT) for name in HUB_COLUMNS}
+    return Columns(Features(features | {"mwt": List({"id": TEXT, "form": TEXT}), "extra": List(List(TEXT))}), dict)
 
 
 def pair_columns() -> Columns:

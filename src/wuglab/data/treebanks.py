@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from wuglab.data.files import format_suffix
@@ -19,6 +20,7 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL = range(8)
 HUB_COLUMNS = ("tokens", "lemmas", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 SUFFIXES = (".conllu", ".conllx", ".conll", ".parquet")
 RANGE, EMPTY_NODE = re.compile(r"(\d+)-(\d+)"), re.compile(r"\d+\.\d+")
+SENTENCE_NAME = re.compile(r" \(sentence (.*)\)$")
 MAX_WORDS = 2000
 
 Fields = list[str]
@@ -58,8 +60,7 @@ class TreeReader:
         trees, number = [], -1
         for source in sources:
             skipped = [list(map(int, own.split("-"))) for own in self.lines_to_skip or () if source.split == "train"]
-            parquet = format_suffix(source.path) == ".parquet"
-            for place, end, lines in _hub_sentences(source) if parquet else _sentences(source):
+            for place, end, lines in _any_sentences(source):
                 if any(first <= end <= last for first, last in skipped):
                     counts["sentences_in_skipped_lines"] += 1
                     continue
@@ -86,6 +87,24 @@ class TreeReader:
             counts["invalid_trees_skipped"] += 1
             return None
         return Tree(place, number, rows, heads if needs_heads else [])
+
+
+def hub_rows(source: Source) -> Iterator[dict[str, Any]]:
+    """In the Hub's form, with any columns after the tenth as `extra`. Empty nodes are left out."""
+    for place, _, lines in _any_sentences(source):
+        rows = [row for row in lines if row[ID].isdecimal()]
+        require(rows, f"{place}: has no word. Remove it.")
+        columns: dict[str, Any] = {name: [row[at] for row in rows] for at, name in enumerate(HUB_COLUMNS, start=FORM)}
+        yield columns | {
+            "sent_id": name[1] if (name := SENTENCE_NAME.search(place)) else None,
+            "head": [int(head) if head.isdecimal() and int(head) <= MAX_WORDS else None for head in columns["head"]],
+            "mwt": [{"id": row[ID], "form": row[FORM]} for row in lines if RANGE.fullmatch(row[ID])],
+            "extra": [row[len(COLUMNS) :] for row in rows],
+        }
+
+
+def _any_sentences(source: Source) -> Iterator[tuple[str, int, list[Fields]]]:
+    return _hub_sentences(source) if format_suffix(source.path) == ".parquet" else _sentences(source)
 
 
 def _sentences(source: Source) -> Iterator[tuple[str, int, list[Fields]]]:
@@ -118,8 +137,9 @@ def _hub_sentences(source: Source) -> Iterator[tuple[str, int, list[Fields]]]:
         require(words and "head" in row.cells, f"{row.place}: has no tokens and head. Name a treebank.")
         columns = (row.cells.get(name) or [None] * len(words or ()) for name in HUB_COLUMNS)
         cells = [list(map(text, own)) for own in zip(*columns, strict=False)]
+        cells = [[*own, *extra] for own, extra in zip(cells, row.cells.get("extra") or repeat([]), strict=False)]
         # Older exports have multiword tokens among the words, without a head and without their range.
-        cells = [own for own in cells if own[HEAD - 1] not in ("None", "_")] or cells
+        cells = [own for own in cells if own[HEAD - 1] != "None"]
         ranges = [[own["id"], own["form"], *"_" * 8] for own in row.cells.get("mwt") or ()]
         name = f" (sentence {own})" if (own := row.label("sent_id")) else ""
         yield row.place + name, -1, [[str(number), *own] for number, own in enumerate(cells, start=1)] + ranges

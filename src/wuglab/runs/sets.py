@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wuglab.data.files import existing_file, set_names
+from wuglab.data.hub import HUB_ID
 from wuglab.data.tasks.layouts import Layout
 from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.synthetic import SPELLINGS
@@ -54,7 +55,9 @@ class SourceArguments:
 
     def use_sample(self, sample: str) -> None:
         """In place of a recipe's Hub dataset and of languages that the sample lacks."""
-        if not (self.dataset_name and Path(self.dataset_name).expanduser().exists()):
+        if not self.dataset_name or (
+            HUB_ID.fullmatch(self.dataset_name) and "/" in self.dataset_name and not Path(self.dataset_name).exists()
+        ):
             self.dataset_name, self.dataset_config_name = sample, None
             for flag in ("train_languages", "eval_languages"):
                 if not set(getattr(self, flag) or ()) <= SPELLINGS.keys():

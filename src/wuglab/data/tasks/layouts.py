@@ -121,6 +121,8 @@ def _read_path(path: PurePosixPath, suffixes: Sequence[str]) -> tuple[Sequence[s
         return (), None
     stem = plain.stem if suffix in suffixes else plain.name
     if treebank := TREEBANK.fullmatch(stem):
+        if suffix == ".txt":  # Its running text.
+            return (), None
         return [SPLIT_NAMES[treebank[2]]], treebank[1]
     folders = [folder for folder in reversed(path.parent.parts) if folder.lower() != "data"]
     words = SPLIT_WORD.findall(stem) or [folder for folder in folders if folder.lower() in SPLIT_NAMES]
