@@ -15,7 +15,7 @@ from wuglab.data.wiki import bzip2
 from wuglab.errors import InputError, first_line, require
 
 CHUNK_BYTES = 2**20
-MIN_PIECE_BYTES, MAX_PIECE_BYTES, PIECES = 2**20, 2**23, 32
+MIN_PIECE_BYTES, MAX_PIECE_BYTES, PIECES = 2**20, 2**23, 16
 STREAM_PIECE_BYTES = 2**25  # Unpacked.
 MAX_RECORD_BYTES = 2**26
 
