@@ -147,13 +147,13 @@ def brackets(args: argparse.Namespace, work: Path, report: Report) -> None:
         return time.process_time() - start
 
     cases = [(opening, closing) for opening in OPENINGS for closing in ("", "]]", "}}")]
-    timed = {case: [min(seconds(*case, count) for _ in range(2)) for count in (5000, 50_000)] for case in cases}
+    timed = {case: [min(seconds(*case, count) for _ in range(2)) for count in (20_000, 200_000)] for case in cases}
     worst, slowest = (
         max(timed, key=lambda case: timed[case][1] / timed[case][0]),
         max(timed, key=lambda case: timed[case][1]),
     )
     report.figure(f"ten times the brackets, at worst {worst}: time", timed[worst][1] / timed[worst][0], at_most=20)
-    report.figure(f"50,000 of the slowest {slowest}: s", timed[slowest][1])
+    report.figure(f"200,000 of the slowest {slowest}: s", timed[slowest][1])
 
 
 def write_rows(corpus: Path, batch_size: int, path: Path) -> None:
