@@ -53,7 +53,7 @@ def fit(train: list[Example], dev: list[Example]) -> torch.Tensor:
             loss(probe, [train[index] for index in indices]).backward()
             optimizer.step()
         with torch.no_grad():
-            mean = np.mean([float(loss(probe, dev[start : start + 20])) for start in range(0, len(dev), 20)])
+            mean = float(np.mean([float(loss(probe, dev[start : start + 20])) for start in range(0, len(dev), 20)]))
         schedule.step(mean)
         if mean < best_loss - 1e-4:
             best, best_loss, best_epoch = probe.detach().clone(), mean, epoch
@@ -81,10 +81,10 @@ def main() -> None:
                 examples[split].append((torch.stack([states[own == word].mean(0) for word in range(len(gold))]), gold))
         probe = fit(examples["train"], examples["dev"])
         for example in examples["dev"]:
-            predicted, gold = distances(probe, [example])[0].numpy(), example[1].numpy()
-            for matrix in (predicted, gold):
+            predicted, truth = distances(probe, [example])[0].numpy(), example[1].numpy()
+            for matrix in (predicted, truth):
                 minimum_spanning_tree(matrix)
-            for pair in zip(predicted, gold, strict=True):
+            for pair in zip(predicted, truth, strict=True):
                 spearmanr(*pair)
         print(f"probed layer {layer}")
 

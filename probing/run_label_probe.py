@@ -81,7 +81,7 @@ def main() -> None:
     data, reader, args, model_args, settings, training, output, run_args = groups
 
     with start_run(*groups, writes=[PREDICTIONS, PROBES, REPORTS]) as run:
-        saved = model_args.saved_probe()
+        saved, reader = model_args.saved_probe(settings, reader)
         require(settings.baseline != "linear", "Word order gives no labels. The results have the majority baseline.")
         require(
             not saved or saved.probe.shape.task == "label", "That is a structural probe. Use `wuglab structural-probe`."
@@ -91,7 +91,10 @@ def main() -> None:
             saved or label == ROLE or not model_args.probe_name_or_path,
             "A predictor.params is of roles. Give --label role.",
         )
-        label_of = labels.labeller(label, args.role_column)
+        trained_on = saved.training["label"] if saved else label
+        require(label.lower() == trained_on.lower(), f"That probe is of {trained_on}. Leave out --label.")
+        role_column = args.role_column or (saved.training.get("role_column") if saved else None)
+        label_of = labels.labeller(label, role_column)
         studies = data.load(reader, run_args, run.results.counts, not model_args.probe_name_or_path, needs_heads=False)
         for own in (part for study in studies for part in (study.train, study.validation) if part):
             require(
@@ -144,7 +147,7 @@ def main() -> None:
         results = bench.work_through(jobs, work)
 
         def write(folder: Path) -> None:
-            bench.save_probes(folder / PROBES, jobs, results, training, label=label)
+            bench.save_probes(folder / PROBES, jobs, results, training, label=label, role_column=role_column)
             write_reports(folder, args.reports or (), jobs, results, bench.vectors)
 
         if run.is_main:

@@ -59,11 +59,12 @@ def main() -> None:
     data, reader, args, model_args, settings, training, output, run_args = groups
 
     with start_run(*groups, writes=[PREDICTIONS, PROBES, REPORTS]) as run:
-        linear, saved = settings.baseline == "linear", model_args.saved_probe()
+        linear, (saved, reader) = settings.baseline == "linear", model_args.saved_probe(settings, reader)
         require(
             not linear or args.task != "labelled", "The linear baseline has no relations. Leave out --task labelled."
         )
         require(not saved or saved.probe.shape.task != "label", "That is a label probe. Use `wuglab label-probe`.")
+        require(not linear or set(args.reports or ()) <= {"tikz"}, "The linear baseline's only report is tikz.")
         studies = data.load(reader, run_args, run.results.counts, trains=not (linear or model_args.probe_name_or_path))
         bench = None if linear else Bench(run, model_args, settings, saved)
 

@@ -64,7 +64,7 @@ def main() -> None:
             find_spec("openTSNE") and find_spec("plotly"),
             "The map needs two more libraries: pip install 'wuglab[map]'.",
         )
-        saved = model_args.saved_probe()
+        saved, reader = model_args.saved_probe(settings, reader)
         usable = not saved or (saved.probe.shape.task != "label" and (saved.probe.shape.rank or 0) > 1)
         require(
             usable and settings.baseline != "linear" and min(model_args.ranks) > 1,

@@ -87,6 +87,20 @@ def test_a_converted_treebank_gives_the_same_run(wuglab, model, tmp_path):
     assert predictions(tmp_path / "out")[-1]["tokens"] == ["du", "chat"]
 
 
+def test_a_saved_probe_keeps_its_settings_and_selection_stays_at_home(wuglab, refusal, model, tmp_path):
+    french = write(tmp_path / "fr/train.conllu", conllu("1-2 du _", "1 de 3", "2 le 3", "3 chat 0") * 10)
+    german = write(tmp_path / "de/dev.conllu", conllu("1 a 0", "2 b 1"))
+    files = ["--train_file", french, "--validation_file", german, "--test_file", french]
+    results = wuglab("structural-probe", *model, *QUICK, *files, "--merge_multiword_tokens")
+    assert results["counts"]["train_sentences_held_out"] == 1
+    saved = ["structural-probe", "--probe_name_or_path", tmp_path / "out", "--test_file", french]
+    wuglab(*saved, out="again")
+    assert predictions(tmp_path / "again")[0]["tokens"] == ["du", "chat"]
+    assert "reads layer 1" in refusal(*saved, "--layers", 2, out="no")
+    assert "--baseline" in refusal(*saved, "--baseline", "random", out="no")
+    assert "the same languages" in refusal("structural-probe", *model, *files, "--sources", "own", out="no")
+
+
 def test_the_cache_follows_the_weights(wuglab, model, tmp_path):
     folder = shutil.copytree(model[1], tmp_path / "model")
     flags = ["structural-probe", "--sample", *QUICK, "--model_name_or_path", folder, "--overwrite_output_dir"]
@@ -149,6 +163,12 @@ def test_a_target_language_never_chooses_the_probe(wuglab, model, tmp_path):
     torch.testing.assert_close(
         *(load_file(next(tmp_path.glob(f"{own}/probes/*/*.safetensors"))) for own in ("out", "alone")), atol=0, rtol=0
     )
+    files = [Path(treebank_sample(), own, "dev.conllu") for own in ("en", "qab")]
+    target = shutil.copy(files[1], tmp_path / "de_gsd-ud-dev.conllu")
+    for name, given in (("both", [files[0], target]), ("target", [target])):
+        wuglab(*flags, "--train_languages", "en", "--validation_file", *given, out=name)
+    chosen = [next(tmp_path.glob(f"{own}/probes/*/*.safetensors")).read_bytes() for own in ("alone", "both", "target")]
+    assert len(set(chosen)) == 1
     counts = wuglab(*flags, "--train_split", "validation", out="dev")["counts"]
     assert counts["train_sentences_held_out"] == 6 and "validation_sentences" not in counts
 

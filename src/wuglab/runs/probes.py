@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from accelerate.utils import gather_object
 
 from wuglab.data.files import existing_file
+from wuglab.data.treebanks import TreeReader
 from wuglab.engine.loading import Checkpoint
 from wuglab.engine.processes import Workers
 from wuglab.errors import require
@@ -49,10 +50,19 @@ class ProbeModelArguments(ModelArguments):
         require(min(self.ranks or [1]) >= 1, "--ranks must be at least 1.")
         self.ranks = sorted(set(self.ranks or [128]))
 
-    def saved_probe(self) -> SavedProbe | None:
-        """One of ours, which knows its model and settings."""
+    def saved_probe(self, settings: VectorSettings, reader: TreeReader) -> tuple[SavedProbe | None, TreeReader]:
+        """One of ours knows its model and settings, and how its trees were read."""
         name = self.probe_name_or_path
-        return SavedProbe.load(name) if name and not Path(name).expanduser().is_file() else None
+        if not name or Path(name).expanduser().is_file():
+            return None, reader
+        saved = SavedProbe.load(name)
+        layer, baseline = saved.probe.shape.layer, saved.vectors.baseline
+        require(self.layers in (None, [str(layer)]), f"{name}: reads layer {layer}. Give that as --layers, or none.")
+        require(
+            settings.baseline in (None, baseline), f"{name}: was not trained on that --baseline. Train one that is."
+        )
+        merges = saved.training.get("merge_multiword_tokens") or reader.merge_multiword_tokens
+        return saved, replace(reader, merge_multiword_tokens=merges)
 
 
 class Job(NamedTuple):
@@ -90,18 +100,21 @@ class Bench:
         }
         if saved:
             settings, self.model = saved.vectors, self.model if args.model_name_or_path else saved.model
-            run.settings.update(asdict(settings))
+            shape = saved.probe.shape
+            run.settings.update(asdict(settings), task=shape.task, layers=[str(shape.layer)], ranks=[shape.rank])
+            run.settings["merge_multiword_tokens"] |= saved.training.get("merge_multiword_tokens", False)
         run.results.model = self.model["name"]
         checkpoint = Checkpoint(str(self.model["name"]), self.model["revision"], args.trust_remote_code)
         self.vectors: Vectors
         if files := by_split(args.vector_files, "--vector_files"):
             from wuglab.methods.syntax.stored_vectors import StoredVectors
 
-            tokenizer = checkpoint.tokenizer(args.tokenizer_name) if self.model["name"] else None
+            named = self.model["tokenizer"] or self.model["name"]
+            tokenizer = replace(checkpoint, name=named).tokenizer() if named else None
             self.vectors = StoredVectors(
                 {split: existing_file(own) for split, own in files.items()}, tokenizer, settings, self.seed
             )
-            self.model = self.model | {"name": None}  # The files may be of other weights.
+            self.model = self.model | {"name": None, "tokenizer": named}  # The files may be of other weights.
         else:
             require(self.model["name"], "--model_name_or_path is required. Name a folder or a Hub id.")
             options = self.device, self.model["tokenizer"], args.fast_path, args.batch_tokens
@@ -174,6 +187,7 @@ class Bench:
             if result.probe and not self.saved:
                 details = {
                     "source": job.study.source,
+                    "merge_multiword_tokens": self.run.settings["merge_multiword_tokens"],
                     **about,
                     **(asdict(training) | {"best_epoch": result.epoch} if result.epoch else {}),
                 }

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from wuglab.data.files import SPLITS, existing_file
 from wuglab.data.synthetic_trees import treebank_sample
-from wuglab.data.tasks.layouts import Layout
+from wuglab.data.tasks.layouts import Layout, base_language, file_language
 from wuglab.data.tasks.sources import Source
 from wuglab.data.treebanks import SUFFIXES, TreeReader
 from wuglab.errors import require
@@ -81,18 +81,24 @@ class TreebankArguments(SourceArguments):
             validation = dict.fromkeys(own for name in names for own in pairs[name][1])
             return Study(source, [pairs[name][0] for name in names], list(validation), tested)
 
+        def scored_on(name: str) -> list[TreeSet]:
+            return [own for own in tested if own.name == name]
+
         if self.sources == "joined":
             return [study("+".join(pairs), list(pairs), tested)]
         if self.sources == "others":
-            require(len(pairs) > 1, "--sources others needs several --train_languages.")
-            targets = dict.fromkeys(own.name for own in tested)
-            return [
-                study(f"not-{name}", [own for own in pairs if own != name], [own for own in tested if own.name == name])
-                for name in targets
-            ]
-        return [
-            study(name, [name], [own for own in tested if self.sources == "each" or own.name == name]) for name in pairs
-        ]
+            targets = {own.name: own.language or own.name for own in tested}
+            others = {
+                name: [own.name for own in train if (own.language or own.name) != code]
+                for name, code in targets.items()
+            }
+            require(others and all(others.values()), "--sources others needs test data, and several --train_languages.")
+            return [study(f"not-{name}", own, scored_on(name)) for name, own in others.items()]
+        unmatched = sorted({own.name for own in tested} ^ pairs.keys()) if self.sources == "own" else []
+        require(
+            not unmatched, f"--sources own needs the same languages to train and score, unlike {' '.join(unmatched)}."
+        )
+        return [study(name, [name], tested if self.sources == "each" else scored_on(name)) for name in pairs]
 
 
 @dataclass
@@ -112,7 +118,7 @@ class _Loader:
 
     def sets(self, split: str, languages: Sequence[str] | None, purpose: str) -> list[TreeSet]:
         """The file flag of the split's `purpose` comes first."""
-        if files := self.flags.file_sources(purpose, self.encoding):
+        if purpose in SPLITS and (files := self.flags.file_sources(purpose, self.encoding)):
             return [self._read(name, purpose, [source], None) for name, source in files.items()]
         if self.names:
             root, name = Path(str(self.flags.dataset_name)).expanduser(), self.names.get(split, "")
@@ -149,14 +155,24 @@ class _Loader:
             raise absent_languages(self.layout, absent, splits, "--eval_languages or --eval_splits")
         if self.names and flags.dataset_name and not self.flags.train_languages:
             languages = flags.eval_languages
-        return [own for split in splits for own in self.sets(split, languages, split)]
+        found = [own for split in splits for own in self.sets(split, languages, split)]
+        if self.names:
+            absent = sorted(set(languages or ()) - {own.name for own in found})
+            require(
+                found and not absent,
+                f"{flags.dataset_name}: has no {self.names} to score for {absent}. Check the paths.",
+            )
+        return found
 
     def with_validation(self, train: TreeSet) -> tuple[TreeSet, list[TreeSet]]:
         """Its own language's validation set, or else a tenth of it. A target language never chooses a probe."""
         flags = self.flags
-        has_one = flags.validation_file or (flags.train_split == "train" and not flags.train_file)
-        language = [train.origin[1]] if train.origin[1] else None
-        if has_one and (found := self.sets("validation", language, "validation")):
+        named = self.sets("validation", None, "validation") if flags.validation_file else []
+        unknown = (None,) if flags.sources == "joined" else ()
+        found = [own for own in named if own.language in (train.language, *unknown) or train.language in unknown]
+        if not found and flags.train_split == "train" and not flags.train_file:
+            found = self.sets("validation", [train.origin[1]] if train.origin[1] else None, "selection")
+        if found:
             return train, found
         require(len(train.trees) > 1, f"{train.trees[0].place}: one sentence is too few to train on. Give more.")
         held_out, rest = (
@@ -173,8 +189,9 @@ class _Loader:
             require(trees, f"{sources[0]}: holds no sentence. Check the file.")
             trains = split in ("train", self.flags.train_split)
             kept = list(subset(trees, self.flags.max_train_samples if trains else self.flags.max_eval_samples).values())
+            code = base_language(language) if language else file_language(sources[0].path)
             origin = split, language, len(trees) + counts["invalid_trees_skipped"]
-            self.loaded[name, split] = TreeSet(name, split, kept, origin)
+            self.loaded[name, split] = TreeSet(name, split, kept, origin, code)
             counts["sentences"] = len(kept)
             self.counts.update({f"{'train' if trains else split}_{key}": count for key, count in counts.items()})
         return self.loaded[name, split]

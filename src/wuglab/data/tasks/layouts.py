@@ -43,6 +43,17 @@ def same_language(one: str, other: str) -> bool:
     return one == other or one == other.partition("-")[0] or other == one.partition("-")[0]
 
 
+def base_language(name: str) -> str:
+    """`en` for `en_ewt` and `en-US`."""
+    return re.split("[-_]", name.casefold())[0]
+
+
+def file_language(path: Path) -> str | None:
+    """A two-letter code, if the file or its folder is named with one."""
+    language = _read_path(PurePosixPath(path.absolute().parent.name, path.name), SUFFIXES)[1] or ""
+    return code if re.fullmatch("[a-z]{2}", code := base_language(language)) else None
+
+
 class Layout:
     """A folder's or Hub dataset's files. Those on the Hub are fetched when they are asked for."""
 

@@ -1,6 +1,7 @@
 """A trained probe on disk: its weights, and all that is needed to make its vectors again."""
 
 import json
+import logging
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from wuglab.errors import require
 from wuglab.methods.syntax.probes import Probe, ProbeShape, new_probe
 from wuglab.methods.syntax.vectors import VectorSettings
 from wuglab.results.files import write_json
+
+logger = logging.getLogger(__name__)
 
 FORMAT = 1
 PROBES, WEIGHTS, ABOUT = "probes", "probe.safetensors", "probe.json"
@@ -59,5 +62,9 @@ def original_probe(path: Path, shape: ProbeShape) -> Probe:
             f"{path}: reads vectors of width {width}, and these have {shape.width}. Check the model.",
         )
         probe = new_probe(replace(shape, rank=shape.rank and rank)).requires_grad_(False)
+        shapes = [{name: own.shape for name, own in state.items()} for state in (weights, probe.state_dict())]
+        require(shapes[0] == shapes[1], f"{path}: is another kind of probe. Check --task and --psd.")
+        if rank == width and shape.rank and shape.task != "label":
+            logger.warning("%s: is square. If it is not a PSD probe, add --psd false.", path)
         probe.load_state_dict(weights)
     return probe

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import subspace_angles
 from scipy.stats import spearmanr
 
+from wuglab.data.tasks.layouts import base_language
 from wuglab.methods.syntax.probes import Probe
 from wuglab.results.record import ALL, Score, score
 
@@ -37,7 +38,9 @@ def _rows(keys: dict[str, Any], probes: dict[str, Probe], scores: Sequence[Score
         yield score(target, "train", "subspace_angle", angle, keys["rank"], source=source, **keys)
     transfers: dict[tuple[str, str, str], dict[str, Score]] = {}
     for row in scores:
-        abroad = row["set"] not in (ALL, row.get("source")) and row["value"] is not None
+        abroad = (
+            base_language(row["set"]) not in (ALL, base_language(row.get("source", ""))) and row["value"] is not None
+        )
         if abroad and row["metric"] in ("uuas", "dspr") and keys.items() <= row.items():
             transfers.setdefault((row["set"], row["split"], row["metric"]), {})[row["source"]] = row
     for (target, split, metric), rows in transfers.items():

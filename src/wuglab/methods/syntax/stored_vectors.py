@@ -34,6 +34,10 @@ class StoredVectors(Vectors):
     ) -> None:
         super().__init__(settings, seed)
         require(settings.baseline != "random", "Stored vectors have no layers to redraw. Leave out --vector_files.")
+        contextual = tokenizer and settings.baseline
+        require(
+            not contextual, "This baseline needs the embeddings, which BERT's files lack. Leave out --vector_files."
+        )
         self.files, self.tokenizer = files, tokenizer
         self._sizes: dict[TreeSet, list[list[int]] | None] = {}
         with _opened(path := next(iter(files.values()))) as file:

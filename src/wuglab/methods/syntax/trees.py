@@ -108,6 +108,7 @@ class TreeSet:
     split: str
     trees: list[Tree]
     origin: tuple[str, str | None, int] = ("", None, 0)  # For stored vectors: its file's split, language and size.
+    language: str | None = None  # Its code, if the names tell it.
 
     @cached_property
     def groups(self) -> list[Group]:

@@ -41,8 +41,8 @@ def probes(study: Study) -> Section:
 
 
 def _main_split(entry: Entry) -> list[Score]:
-    """Test scores if there are any. Those of the probe as a whole come with them."""
-    passed_over = "validation" if any(row["split"] == "test" for row in entry.scores) else None
+    """Validation scores if there are any, since layers and ranks get chosen from figures."""
+    passed_over = "test" if any(row["split"] == "validation" for row in entry.scores) else None
     return [{"run": entry.name, **row} for row in entry.scores if row["split"] != passed_over]
 
 
@@ -52,12 +52,16 @@ def _label(row: Score, keys: Sequence[str]) -> str:
 
 def _curves(rows: list[Score], axis: str, note: str) -> Iterator[Plot]:
     """A panel for each set. A baseline without layers is a level line."""
-    for metric in dict.fromkeys(row["metric"] for row in rows):
+    sources = {(row["run"], row.get("source")) for row in rows if row["set"] not in (ALL, row.get("source"))}
+    several = {run for run, count in Counter(run for run, _ in sources).items() if count > 1}
+    for metric, split in dict.fromkeys((row["metric"], row["split"]) for row in rows):
         panels: dict[str, dict[str, list[Score]]] = {}
-        for row in (row for row in rows if row["metric"] == metric and (row["set"] != ALL or row["split"] == "train")):
-            keys = [
-                key for key in ("run", *PROBE_KEYS) if key != axis and (key != "source" or row.get(key) != row["set"])
-            ]
+        for row in (
+            row
+            for row in rows
+            if (row["metric"], row["split"]) == (metric, split) and (row["set"] != ALL or row["split"] == "train")
+        ):
+            keys = [key for key in ("run", *PROBE_KEYS) if key != axis and (key != "source" or row["run"] in several)]
             panels.setdefault(row["set"], {}).setdefault(_label(row, keys), []).append(row)
         panels = {name: lines for name, lines in panels.items() if any(len(own) > 1 for own in lines.values())}
         names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
@@ -72,8 +76,8 @@ def _curves(rows: list[Score], axis: str, note: str) -> Iterator[Plot]:
             for panel, lines in panels.items()
         }
         if curves:
-            draw = partial(curve_grid, curves, "log₂ rank" if axis == "rank" else axis, with_unit(metric))
-            yield Plot(f"{with_unit(metric)} by {axis}", draw, note)
+            draw = partial(curve_grid, curves, "log₂ rank" if axis == "rank" else axis, f"{split} {with_unit(metric)}")
+            yield Plot(f"{split} {with_unit(metric)} by {axis}", draw, note)
 
 
 def _point(row: Score, axis: str, on_a_curve: bool) -> tuple[float | None, ...]:
@@ -87,7 +91,7 @@ def _heat_maps(run: str, rows: list[Score]) -> Iterator[Plot]:
     for row in (
         row for row in rows if row["metric"] in (*HEADLINES, "subspace_angle") and "source" in row and row["set"] != ALL
     ):
-        cells = grids.setdefault((row["metric"], _label(row, ("layer", "rank"))), {})
+        cells = grids.setdefault((row["metric"], _label(row, ("layer", "rank", "split"))), {})
         cells[row["source"], row["set"]] = scale(row["metric"]) * row["value"]
     for (metric, probe), cells in grids.items():
         sources, targets = ({pair[side] for pair in cells} for side in (0, 1))
