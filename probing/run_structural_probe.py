@@ -10,6 +10,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
+from zlib import crc32
 
 from wuglab.data.treebanks import TreeReader
 from wuglab.errors import require
@@ -90,7 +91,9 @@ def main() -> None:
                 train, validation = (
                     tree_examples(own, bench.vectors, job.shape) for own in (job.study.train, job.study.validation)
                 )
-                probe, epoch = training.fit(job.shape, train, validation, output.seed, bench.device)
+                # From one start, the languages' subspaces would seem closer than their data makes them.
+                seed = output.seed + crc32(job.study.source.encode()) * (data.sources in ("each", "own"))
+                probe, epoch = training.fit(job.shape, train, validation, seed, bench.device)
             return Result(probe, epoch, [evaluate(probe, own, bench.vectors) for own in job.study.tested])
 
         if bench:

@@ -153,6 +153,7 @@ def test_every_family_runs(wuglab, model, recipe):
         "joined": {("en+qaa+qab", own) for own in (*languages, "pooled")},
     }
     assert pairs == expected[results["settings"]["sources"]]
+    assert all(angle > 60 for angle in values(results, "subspace_angle"))  # Hardly trained, they share nothing.
     assert len(values(results, "subspace_angle")) == 6 * (results["settings"]["sources"] in ("own", "each"))
 
 

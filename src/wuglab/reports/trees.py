@@ -65,7 +65,7 @@ def save_example(path: Path, words: Sequence[str], gold: np.ndarray, predicted: 
             for axes, title, distances in zip(
                 figure.subplots(1, 2), ("gold", "predicted"), (gold, predicted), strict=True
             ):
-                image = axes.imshow(distances, vmin=0, vmax=max(gold.max(), predicted.max()))
+                image = axes.imshow(distances, vmin=0, vmax=max(1, gold.max(), predicted.max()))
                 axes.set_xticks(places, names, rotation=90, fontsize=7)
                 axes.set_yticks(places, names, fontsize=7)
                 axes.set_title(title)

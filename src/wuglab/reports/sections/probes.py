@@ -98,7 +98,7 @@ def _heat_maps(run: str, rows: list[Score]) -> Iterator[Plot]:
         if len(sources) > 1 and len(targets) > 1 and (metric == "subspace_angle" or len(cells) > len(targets)):
             yield Plot(
                 f"{run}: {with_unit(metric)} across languages, {probe}",
-                partial(heat_map, cells, "trained on", "scored on"),
+                partial(heat_map, cells, "trained on", "trained on" if metric == "subspace_angle" else "scored on"),
             )
 
 
