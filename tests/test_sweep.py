@@ -126,10 +126,11 @@ def test_mistakes_are_found_before_any_run(refusal, sweep, tmp_path, description
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "experiments/recipes").glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_plans_valid_runs(wuglab, recipe, capsys):
-    names = [name for name in ("childes", "second", "news", "wikipedia", "zorro") if f" {name}=" in recipe.read_text()]
+    known = ("childes", "second", "news", "wikipedia", "zorro", "model", "corpus", "wikiann")
+    values = [f"{name}=x" for name in known if f" {name}=" in recipe.read_text()]
     with pytest.raises(FileNotFoundError):
-        wuglab("sweep", "--config", recipe.stem, "--set", *(f"{name}=x" for name in names), "--dry_run")
-    assert "seed 9" in capsys.readouterr().out
+        wuglab("sweep", "--config", recipe.stem, *["--set", *values] * bool(values), "--dry_run")
+    assert ("seed 55" if "entitycs" in recipe.stem else "seed 9") in capsys.readouterr().out
 
 
 def test_a_stage_does_not_outlive_the_run_that_it_started_from(wuglab, refusal, sweep, tmp_path):

@@ -161,9 +161,9 @@ def test_word_vectors_are_means_of_the_stock_hidden_states(tokenizer, model_type
 def test_a_long_sentence_is_read_in_windows(tokenizer):
     model, words = AutoModel.from_config(tiny_model("bert", tokenizer).config).eval(), " ".join(CORPUS).split()[:600]
     (pieces,) = word_pieces(tokenizer, [words], False, Counter())
-    encoder = WordStates(model, tokenizer, token_type=1)
+    encoder = WordStates(model, tokenizer, max_length=102, token_type=1)
     found = encoder.states([pieces], [2])[:, 0]
-    for part, own in ((slice(128), slice(64)), (slice(-128, None), slice(-20, None))):
+    for part, own in ((slice(100), slice(64)), (slice(-100, None), slice(-20, None))):
         ids = tokenizer(" ".join(words[part]), return_tensors="pt").input_ids
         expected = model(ids, token_type_ids=torch.ones_like(ids)).last_hidden_state[0, 1:-1]
         torch.testing.assert_close(torch.from_numpy(found[own]), expected[own], atol=2e-5, rtol=1e-4)
