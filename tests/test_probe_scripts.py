@@ -322,7 +322,7 @@ def test_the_map_in_a_browser(wuglab, model, tmp_path):
         assert not page.locator(".no-webgl").count()
         page.uncheck("#languages input[value=test]")
         page.fill("#search", "=sum(1)")
-        expect(page.locator("#count")).to_contain_text("6 of")
+        expect(page.locator("#count")).to_have_text(f"6 of {points} dependencies")
 
         x, y = page.evaluate(
             """() => { const {xaxis, yaxis} = plot._fullLayout, box = plot.getBoundingClientRect();
@@ -346,5 +346,5 @@ def test_the_map_in_a_browser(wuglab, model, tmp_path):
         page.wait_for_function(f"{width} < {before}")
         page.select_option("#layout", "tsne")
         page.click("[data-none=relations]")
-        expect(page.locator("#count")).to_contain_text("0 of")
+        expect(page.locator("#count")).to_have_text(f"0 of {points} dependencies")
         assert not problems
