@@ -22,6 +22,7 @@ from wuglab.data.corpora import CorpusReader
 from wuglab.data.dataset_folder import CARD, DATA, DEFAULT_CONFIG, write_split
 from wuglab.data.files import SPLITS, format_suffix
 from wuglab.data.suites import PairColumns, SuiteFormat, read_suite
+from wuglab.data.tasks.idioms import IdiomReader
 from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.synthetic import task_sample
 from wuglab.data.tasks.tagged import TaggedReader
@@ -35,7 +36,7 @@ from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.corpus import CorpusArguments
 from wuglab.runs.flags import OutputArguments, RunArguments
 from wuglab.runs.run import start_run
-from wuglab.runs.sets import SourceArguments, absent_languages, count_unlabelled
+from wuglab.runs.sets import Reader, SourceArguments, absent_languages, count_unlabelled
 
 DESCRIPTION = """Made by `wuglab convert`, for `wuglab {task}` and `datasets.load_dataset`.
 
@@ -48,7 +49,7 @@ Parts = dict[tuple[str, str], Callable[[], Iterable[Any]]]  # By language and sp
 class ConvertArguments(SourceArguments):
     """Data"""
 
-    task: Literal["ner", "slots", "wic", "structural-probe", "minimal-pairs", "lm"] | None = option(
+    task: Literal["ner", "slots", "wic", "structural-probe", "idioms", "minimal-pairs", "lm"] | None = option(
         None, "The command that reads the data. Unset: one of the first four, as the files show."
     )
     languages: list[str] | None = option(None, "Unset: all. For data that names no language, the name of its config.")
@@ -87,14 +88,18 @@ def task_parts(args: ConvertArguments, tagged: TaggedReader, encoding: str) -> t
         args.task = "structural-probe"
         trees: Parts = {key: partial(chain.from_iterable, map(hub_rows, files)) for key, files in sources.items()}
         return trees, conversion.treebank_columns()
-    read: Callable[[Source], list[Any]] = read_wic if args.task == "wic" else tagged
+    readers: dict[str | None, Reader] = {
+        "wic": read_wic,
+        "idioms": IdiomReader(tagged.text_column, None, tagged.label_column),
+    }
+    read = readers.get(args.task, tagged)
 
     def examples(files: list[Source]) -> list[Any]:
         return [example for source in files for example in read(source)]
 
     parts: Parts = {key: partial(examples, files) for key, files in sources.items()}
-    if args.task == "wic":
-        return parts, conversion.wic_columns()
+    if args.task in readers:
+        return parts, conversion.wic_columns() if args.task == "wic" else conversion.idiom_columns()
     progress = tqdm(parts.values(), "Collecting labels", unit="set", disable=None, delay=2)
     columns = conversion.tagged_columns(chain.from_iterable(part() for part in progress))
     has_intents = "intent" in columns.features
@@ -137,7 +142,7 @@ def main() -> None:
         if not run.is_main:
             return
         if run_args.sample and not args.dataset_name:
-            args.dataset_name = task_sample(args.task if args.task in ("slots", "wic") else "ner")
+            args.dataset_name = task_sample(args.task if args.task in ("slots", "wic", "idioms") else "ner")
         if args.task == "minimal-pairs" or args.suite_format:
             args.task, (parts, columns) = "minimal-pairs", pair_parts(args, pair_columns, run_args.encoding)
         elif args.task == "lm":

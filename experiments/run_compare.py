@@ -2,6 +2,7 @@
 
     wuglab compare --runs RUN_A RUN_B --output_dir OUT
     wuglab compare --runs SWEEP --baseline leave_unmasked_prob=0.1 --output_dir OUT
+    wuglab compare --predictions_file TABLE --group_column idiom --output_dir OUT
 
 A difference is the second's score minus the first's.
 """
@@ -14,15 +15,17 @@ from tabulate import tabulate
 from wuglab.errors import did_you_mean, require
 from wuglab.options import option
 from wuglab.results.folders import Condition, load_conditions
-from wuglab.results.items import RATIOS, line_up, matched_methods
+from wuglab.results.items import METRICS, line_up, matched_methods
 from wuglab.results.record import Score
 from wuglab.results.significance import TESTS, TestSettings, compare, correct
 from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import ResultArguments
+from wuglab.runs.prediction_tables import PredictionTable
 from wuglab.runs.run import start_run
 
 TABLE = "comparison.csv"
+ITEM_TESTS = ("only_first_right", "only_second_right", "p_mcnemar_items", "shift_w", "p_shift")
 
 
 @dataclass
@@ -31,7 +34,7 @@ class CompareArguments:
 
     baseline: str | None = option(None, "The name of one to hold all others against. Unset: every pair.")
     methods: list[str] | None = option(None, "Scoring methods. Unset: those that both sides have.")
-    metric: str | None = option(None, "Unset: the first of these that the runs have.", choices=list(RATIOS))
+    metric: str | None = option(None, "Unset: the first of these that the runs have.", choices=list(METRICS))
     stage: str | None = option(None, "Of a sweep. Unset: the last with predictions, and others of its command.")
 
 
@@ -66,16 +69,24 @@ def table(rows: list[Score], settings: TestSettings) -> str:
     header = ["first", "second", "method", "first's", "second's", "difference", f"{settings.confidence:.0%} interval"]
     formats = ("", "", "", ".4f", ".4f", "+.4f", "", ".2g", ".2g", ".2g")
     text = tabulate(cells, [*header, *TESTS], floatfmt=formats, missingval="-", disable_numparse=[0, 1, 2])
+    by_item = [row for row in rows if row["level"] == "overall" and ITEM_TESTS[0] in row]
+    if by_item:
+        keys, formats_by_item = ["first", "second", *ITEM_TESTS], ("", "", "", "", ".2g", ".1f", ".5g")
+        lines = tabulate(
+            [[row[key] for key in keys] for row in by_item], keys, floatfmt=formats_by_item, missingval="-"
+        )
+        text += f"\n\nItem by item, uncorrected. A shift of the probabilities does not show which is better.\n{lines}"
     metric = rows[0]["metric"].removesuffix("_difference")
     return f"{text}\n\nMetric: {metric}. Correction of the p-values: {settings.correction}. {TABLE} has each set's row."
 
 
 def main() -> None:
-    groups = parse_arguments(__doc__, ResultArguments, CompareArguments, TestSettings)
-    inputs, args, settings = groups
+    groups = parse_arguments(__doc__, ResultArguments, CompareArguments, PredictionTable, TestSettings)
+    inputs, args, given, settings = groups
 
     with start_run(*groups, writes=[TABLE]) as run:
-        conditions = with_predictions(load_conditions(inputs.folders(), inputs.names), args.stage)
+        require(not (inputs.runs and given.predictions_file), "Give --runs or --predictions_file, not both.")
+        conditions = given.conditions() or with_predictions(load_conditions(inputs.folders(), inputs.names), args.stage)
         names = [own.name for own in conditions]
         require(len(names) > 1, "A comparison needs two runs or settings. Name more with --runs.")
         pairs = list(combinations(range(len(names)), 2))
@@ -96,7 +107,11 @@ def main() -> None:
             unfinished_runs_left_out=sum(own.unfinished for own in conditions),
         )
         run.claim()
-        write_csv(run.output_dir / TABLE, list(run.results.scores[0]), run.results.scores)
+        write_csv(
+            run.output_dir / TABLE,
+            list(dict.fromkeys(key for row in run.results.scores for key in row)),
+            run.results.scores,
+        )
         run.summary = table(run.results.scores, settings)
 
 

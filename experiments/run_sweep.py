@@ -18,6 +18,7 @@ from tabulate import tabulate
 
 from wuglab.errors import InputError, require
 from wuglab.options import option, require_at_least, require_confidence
+from wuglab.reports.idioms import idiom_summary
 from wuglab.reports.probes import PROBE_COMMANDS, probe_summary
 from wuglab.reports.transfer import TRANSFER_COMMANDS, is_transfer_score, sweep_summary
 from wuglab.results.files import write_json
@@ -77,6 +78,7 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
     queue.work_through(to_do)
 
     summed_up, probed, transfer = [], [], dict[str, dict[str, list[Score]]]()
+    detectors: dict[str, list[Score]] = {}
     for condition in sweep_conditions(run.output_dir):
         names = {"stage": condition.stage, "setting": condition.name}
         rows = [names | row for row in over_seeds(condition.runs, args.confidence)]
@@ -85,6 +87,8 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
             name = str(condition.runs[0].model if condition.name == DEFAULT_SETTING else condition.name)
             models = transfer.setdefault(condition.runs[0].command, {})
             models[f"{name} ({condition.stage})" if name in models else name] = rows
+        elif rows and condition.runs[0].command == "idioms":
+            detectors[condition.name] = rows
         elif rows and condition.runs[0].command in PROBE_COMMANDS:
             probed += [{"run": condition.name, **row} for row in rows]
         else:
@@ -96,6 +100,7 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
     tables = [
         table(summed_up, args.confidence),
         probe_summary(probed),
+        idiom_summary(detectors, ["set"]),
         *(sweep_summary(*task) for task in transfer.items()),
     ]
     run.summary = "\n\n".join(filter(None, [*tables, "\n".join(failures)]))

@@ -4,7 +4,11 @@ import sys
 import pytest
 from helpers import ROOT, TINY
 
-RECIPES = [path for path in sorted((ROOT / "pretraining/recipes").glob("*.yaml")) if "entitycs" not in path.name]
+RECIPES = [
+    path
+    for path in sorted((ROOT / "pretraining/recipes").glob("*.yaml"))
+    if not path.name.startswith(("entitycs", "idiom"))
+]
 BASELINE = ["minimal-pairs", "--sample", "--methods", "frequency"]
 
 

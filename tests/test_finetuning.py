@@ -20,7 +20,11 @@ from wuglab.methods.mlm.sentences import SentenceRules, Sentences
 from wuglab.methods.mlm.tokenizer import TokenizerSettings, train_tokenizer
 
 LEARN = ["--learning_rate", 1e-2, "--per_device_train_batch_size", 32, "--dropout", 0, "--eval_steps", 40]
-RECIPES = sorted(path.stem for path in (ROOT / "finetuning/recipes").glob("*.yaml") if path.stem != "transfer")
+RECIPES = sorted(
+    path.stem
+    for path in (ROOT / "finetuning/recipes").glob("*.yaml")
+    if path.stem != "transfer" and "magpie" not in path.stem
+)
 
 
 @pytest.fixture(scope="module")

@@ -126,11 +126,12 @@ def test_mistakes_are_found_before_any_run(refusal, sweep, tmp_path, description
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "experiments/recipes").glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_plans_valid_runs(wuglab, recipe, capsys):
-    known = ("childes", "second", "news", "wikipedia", "zorro", "model", "corpus", "wikiann")
+    known = ("childes", "second", "news", "wikipedia", "zorro", "model", "corpus", "wikiann", "magpie")
     values = [f"{name}=x" for name in known if f" {name}=" in recipe.read_text()]
     with pytest.raises(FileNotFoundError):
         wuglab("sweep", "--config", recipe.stem, *["--set", *values] * bool(values), "--dry_run")
-    assert ("seed 55" if "entitycs" in recipe.stem else "seed 9") in capsys.readouterr().out
+    last_seed = yaml.safe_load(recipe.read_text()).get("seeds", [9])[-1]
+    assert f"seed {last_seed}" in capsys.readouterr().out
 
 
 def test_a_stage_does_not_outlive_the_run_that_it_started_from(wuglab, refusal, sweep, tmp_path):

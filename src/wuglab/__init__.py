@@ -7,14 +7,27 @@ from wuglab.errors import InputError
 
 if TYPE_CHECKING:
     from wuglab.methods.grammar.scorer import Scorer
+    from wuglab.methods.idioms.detector import IdiomDetector
+    from wuglab.methods.idioms.matcher import IdiomMatcher
     from wuglab.methods.syntax.parser import StructuralProbe
     from wuglab.methods.tasks.span_f1 import SpanF1
     from wuglab.methods.tasks.tagger import Tagger
     from wuglab.methods.tasks.wic import WordInContext
 
-__all__ = ["InputError", "Scorer", "SpanF1", "StructuralProbe", "Tagger", "WordInContext"]
+__all__ = [
+    "IdiomDetector",
+    "IdiomMatcher",
+    "InputError",
+    "Scorer",
+    "SpanF1",
+    "StructuralProbe",
+    "Tagger",
+    "WordInContext",
+]
 
 _MODULES = {
+    "IdiomDetector": "idioms.detector",
+    "IdiomMatcher": "idioms.matcher",
     "Scorer": "grammar.scorer",
     "SpanF1": "tasks.span_f1",
     "StructuralProbe": "syntax.parser",

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from datasets import ClassLabel, Features, List, Value
 
+from wuglab.data.tasks.idioms import LABEL_NAMES as IDIOM_LABELS
+from wuglab.data.tasks.idioms import Usage
 from wuglab.data.tasks.tags import OUTSIDE, Tagged
 from wuglab.data.tasks.wic import LABEL_NAMES, WordPair
 from wuglab.data.treebanks import HUB_COLUMNS
@@ -47,6 +49,17 @@ def tagged_columns(sentences: Iterable[Tagged]) -> Columns:
 def wic_columns() -> Columns:
     features = {name: NUMBER if name.startswith(("start", "end")) else TEXT for name in WordPair._fields[1:]}
     return Columns(Features(features | {"label": ClassLabel(names=LABEL_NAMES)}), WordPair._asdict)
+
+
+def idiom_columns() -> Columns:
+    texts = dict.fromkeys(("idiom", "sentence", "variant", "language"), TEXT)
+    features = texts | {"context": List(TEXT), "start": NUMBER, "end": NUMBER, "label": ClassLabel(names=IDIOM_LABELS)}
+
+    def row(usage: Usage) -> dict[str, Any]:
+        context = [*["", "", *usage.before][-2:], usage.sentence, *[*usage.after, "", ""][:2]]
+        return usage._asdict() | dict(zip(("start", "end"), usage.span or (), strict=False)) | {"context": context}
+
+    return Columns(Features(features), row)
 
 
 def treebank_columns() -> Columns:

@@ -18,6 +18,7 @@ SPLITS = ("train", "validation", "test")
 SPLIT_NAMES = {"train": "train", "test": "test", "testb": "test"} | dict.fromkeys(
     ("validation", "valid", "val", "dev", "devel", "eval", "testa"), "validation"
 )
+SPLIT_VALUES = SPLIT_NAMES | {"training": "train", "development": "validation"}  # In a column.
 
 
 def existing_file(name: str | Path) -> Path:

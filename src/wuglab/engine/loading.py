@@ -95,6 +95,15 @@ class Checkpoint:
             logger.warning("%s. They start at random.", problem)
         return model
 
+    def pretrained_model(self) -> PreTrainedModel:
+        """With the head that it was saved with, whatever that is."""
+        name = next(iter(self.config().architectures or ()), "")
+        return (
+            self.task_model(getattr(transformers, name), self.config())
+            if hasattr(transformers, name)
+            else self.encoder()
+        )
+
     def encoder(self) -> PreTrainedModel:
         """Without any head."""
         config = self.config()

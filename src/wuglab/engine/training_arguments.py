@@ -94,7 +94,9 @@ class FineTuningArguments(TrainingArguments):
     save_steps: float = option(None, "Steps between checkpoints. Unset: at each validation.")
     save_strategy: str = option("steps", "When to save checkpoints.", choices=["no", "steps", "epoch", "best"])
     load_best_model_at_end: bool = option(None, "Unset: if there are validation data and checkpoints.")
-    metric_for_best_model: str | None = option(None, "Unset: f1, f1_and_intent for a joint model, or accuracy.")
+    metric_for_best_model: str | None = option(
+        None, "Unset: f1, f1_and_intent for a joint model, macro_f1 or accuracy."
+    )
     greater_is_better: bool | None = option(True, "Of that metric.")
 
     def __post_init__(self) -> None:

@@ -22,15 +22,24 @@ RATIOS = {
     "root_accuracy": (["correct_roots"], ["roots"]),
     "uas": (["correct_heads"], ["attachments"]),
     "las": (["correct_relations"], ["attachments"]),
+    **{f"f1_of_{label}": ([f"correct_{label}"] * 2, [f"correct_{label}"] * 2 + ["wrong"]) for label in (0, 1)},
     **{f"{kind}_recall": ([f"correct_{kind}"], [kind]) for kind in ("projective", "nonprojective")},
     **{f"{kind}_accuracy": ([f"correct_{kind}"], [kind]) for kind in ("adjective_before", "adjective_after")},
 }
+# A metric is the mean of those of its ratios that are defined.
+METRICS = {name: [name] for name in RATIOS if "_of_" not in name} | {"macro_f1": ["f1_of_0", "f1_of_1"]}
 # What an item is, as opposed to what a model made of it.
 CONTENT = ("good", "bad", "prefix", "text", "group", "tokens", "sentence1", "sentence2", "gold", "gold_intent")
 BASELINE_METHOD = "frequency"
 
 Key = tuple[str, Any]  # Set and id.
-_Scored = dict[Key, tuple[int, float, float]]  # A hash of the content, numerator and denominator.
+_Scored = dict[Key, tuple[int, list[float]]]  # A hash of the content; the numerators, denominators and probability.
+
+
+def class_tally(gold: int, predicted: int) -> dict[str, int]:
+    """Of an item in one of two classes."""
+    right = int(gold == predicted)
+    return {"correct": right, "total": 1, "wrong": 1 - right, f"correct_{gold}": right}
 
 
 @dataclass(frozen=True)
@@ -43,12 +52,13 @@ class Items:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """A condition's tallies under one method, as [seed, item] arrays."""
+    """A condition's tallies under one method, as [seed, item, ratio] arrays."""
 
     name: str
     method: str | None
     numerators: np.ndarray
     denominators: np.ndarray
+    probabilities: np.ndarray  # [seed, item]. NaN where a run gives none.
 
 
 class _Reader:
@@ -58,7 +68,7 @@ class _Reader:
         self.groups: dict[Key, Any] = {}
 
     def read(self, run: SavedRun) -> Iterator[tuple[str | None, np.ndarray]]:
-        """[2, item] for each method, in the order of the first run's items."""
+        """[item, 2 x ratios + 1] for each method, in the order of the first run's items."""
         methods: dict[str | None, _Scored] = {}
         tested = any(row["split"] == "test" for row in run.scores)
         for item in run.predictions():
@@ -69,25 +79,26 @@ class _Reader:
             scored, key = methods.setdefault(item.get("method"), {}), (item["set"], item["id"])
             if key in scored:
                 raise InputError(f"{run.folder}: holds item {key[1]} of {key[0]} twice. Score the run again.")
-            scored[key] = (hash(repr([item.get(name) for name in CONTENT])), *self._counts(item["tally"], run))
+            scored[key] = (hash(repr([item.get(name) for name in CONTENT])), self._numbers(item, run))
             if self.reference is None and item.get("group") is not None:
                 self.groups[key] = item["group"]
         which = f" by {' or '.join(self.wanted)}" if self.wanted else ""
         require(methods, f"{run.folder}: has no predictions{which}. Check the folder and --methods.")
         for method, scored in methods.items():
-            counted = any(denominator for _, _, denominator in scored.values())
+            counted = any(any(numbers[len(numbers) // 2 : -1]) for _, numbers in scored.values())
             require(counted, f"{run.folder}: its tallies give no {self.metric}. Compare runs of one task.")
             self.reference = self.reference or (run, scored)
             self._require_same(run, scored)
-            yield method, np.array([scored[key][1:] for key in self.reference[1]], float).T
+            yield method, np.array([scored[key][1] for key in self.reference[1]], float)
 
-    def _counts(self, tally: dict[str, float], run: SavedRun) -> tuple[float, float]:
+    def _numbers(self, item: dict[str, Any], run: SavedRun) -> list[float]:
         """An item without labels counts for nothing."""
+        sums = (RATIOS[ratio][side] for side in (0, 1) for ratio in METRICS[self.metric])
         try:
-            numerator, denominator = (sum(float(tally.get(key, 0)) for key in keys) for keys in RATIOS[self.metric])
+            numbers = [sum(float(item["tally"].get(key, 0)) for key in keys) for keys in sums]
+            return [*numbers, float(item.get("probability", "nan"))]
         except (TypeError, ValueError) as error:
             raise InputError(f"{run.folder}: its tallies are not numbers. Score the run again.") from error
-        return numerator, denominator
 
     def _require_same(self, run: SavedRun, scored: _Scored) -> None:
         assert self.reference
@@ -123,13 +134,19 @@ def line_up(
 ) -> tuple[Items, list[list[Outcomes]]]:
     """The common items, and each condition's outcomes by method. Runs whose items differ are refused."""
     reader, outcomes = _Reader(methods, metric or _usual_metric(conditions[0].runs[0])), []
+    size = len(METRICS[reader.metric])
     for condition in conditions:
         runs = [dict(reader.read(run)) for run in condition.runs]
         require(all(run.keys() == runs[0].keys() for run in runs), f"{condition.name}: its seeds differ in methods.")
         # Beside a model's own scores, the baseline is the same in every run.
         own = [method for method in runs[0] if method != BASELINE_METHOD or methods] or list(runs[0])
-        tallies = {method: np.stack([run[method] for run in runs], axis=1) for method in own}
-        outcomes.append([Outcomes(condition.name, method, *arrays) for method, arrays in tallies.items()])
+        numbers = {method: np.stack([run[method] for run in runs]) for method in own}
+        outcomes.append(
+            [
+                Outcomes(condition.name, method, table[..., :size], table[..., size:-1], table[..., -1])
+                for method, table in numbers.items()
+            ]
+        )
     return reader.items(), outcomes
 
 

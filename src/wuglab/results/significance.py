@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ from wuglab.results.items import Items, Outcomes
 from wuglab.results.record import ALL, Score, score
 
 TESTS = ("p_bootstrap", "p_mcnemar", "p_wilcoxon")
+PROBABILITY_DECIMALS = 4
 DRAWS_AT_ONCE = 2**22
 DECIMALS = 12  # Equal differences must tie, whatever the rounding of their sums.
 
@@ -40,7 +42,7 @@ def compare(items: Items, first: Outcomes, second: Outcomes, settings: TestSetti
     before, after = (values.mean(0) for values in by_seed)
     # A cell is a unit's part in a set. Summed over seeds, equal outcomes stay exactly equal.
     cells, cell_of = np.unique(items.unit_of * size + items.set_of, return_inverse=True)
-    sums = [tally.sum(0) for side in (first, second) for tally in (side.numerators, side.denominators)]
+    sums = [own for side in (first, second) for tally in (side.numerators, side.denominators) for own in tally.sum(0).T]
     tallies = np.stack([np.bincount(cell_of, own) for own in sums], axis=1)
     units, sets = np.divmod(cells, size)
 
@@ -65,7 +67,8 @@ def compare(items: Items, first: Outcomes, second: Outcomes, settings: TestSetti
         by_unit = np.stack([np.bincount(own_units, own) for own in tallies[inside].T], axis=1)
         gains = _gains(by_unit)
         ranked = (after - before)[1:] if not column and size > 1 else gains
-        count = int((items.set_of == column - 1).sum()) if column else len(items.set_of)
+        members = items.set_of == column - 1 if column else np.ones(len(items.set_of), bool)
+        count = int(members.sum())
         rows.append(
             {
                 **score(name, "test", f"{items.metric}_difference", after[column] - before[column], count),
@@ -77,6 +80,7 @@ def compare(items: Items, first: Outcomes, second: Outcomes, settings: TestSetti
                 **_bootstrap_summary(replicates[:, column] if len(gains) > 1 else np.empty(0), settings.confidence),
                 "p_mcnemar": _mcnemar(gains),
                 "p_wilcoxon": _wilcoxon(ranked),
+                **_item_tests(items.metric, first, second, members),
             }
         )
     return rows if size > 1 else rows[:1]
@@ -99,30 +103,37 @@ def _ratio(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
     return np.divide(numerators, denominators, out=np.full(numerators.shape, np.nan), where=denominators > 0)
 
 
+def _mean(values: np.ndarray) -> np.ndarray:
+    """Of those along the last axis that are defined."""
+    defined = ~np.isnan(values)
+    return _ratio(np.where(defined, values, 0).sum(-1), defined.sum(-1))
+
+
 def _gains(tallies: np.ndarray) -> np.ndarray:
-    """From [..., 4]: the first's numerator and denominator, and the second's."""
-    return _ratio(tallies[..., 2], tallies[..., 3]) - _ratio(tallies[..., 0], tallies[..., 1])
+    """From [..., 4 x ratios]: the first's numerators and denominators, and the second's."""
+    parts = np.split(tallies, 4, axis=-1)
+    return _mean(_ratio(parts[2], parts[3])) - _mean(_ratio(parts[0], parts[1]))
 
 
 def _set_values(items: Items, side: Outcomes) -> np.ndarray:
-    totals = (np.stack([np.bincount(items.set_of, run) for run in own]) for own in (side.numerators, side.denominators))
-    return _ratio(*totals)
+    by_set = partial(np.apply_along_axis, partial(np.bincount, items.set_of), 1)
+    return _mean(_ratio(by_set(side.numerators), by_set(side.denominators)))
 
 
 def _with_mean(by_set: np.ndarray) -> np.ndarray:
     """A resample of groups may miss a set. The mean is then over the others."""
-    defined = ~np.isnan(by_set)
-    return np.column_stack([_ratio(np.where(defined, by_set, 0).sum(1), defined.sum(1)), by_set])
+    return np.column_stack([_mean(by_set), by_set])
 
 
 def _resampled_tallies(
     tallies: np.ndarray, units: np.ndarray, sets: np.ndarray, size: int, resamples: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """[resample, set, 4], from drawing units with replacement: within each set, unless a group spans several."""
+    """[resample, set, tally], from drawing units with replacement: within each set, unless a group spans several."""
     if len(np.unique(units)) < len(units):
-        columns = (4 * sets[:, None] + np.arange(4)).ravel()
-        table = sparse.csr_array((tallies.ravel(), (units.repeat(4), columns)), shape=(units.max() + 1, 4 * size))
-        return _resampled_sums(table, np.ones(table.shape[0], int), resamples, rng).reshape(resamples, size, 4)
+        width = tallies.shape[1]
+        places = units.repeat(width), (width * sets[:, None] + np.arange(width)).ravel()
+        table = sparse.csr_array((tallies.ravel(), places), shape=(units.max() + 1, width * size))
+        return _resampled_sums(table, np.ones(table.shape[0], int), resamples, rng).reshape(resamples, size, width)
     # Units with equal tallies are interchangeable. Accuracy has a handful of kinds, however many items there are.
     kinds = (np.unique(tallies[sets == own], axis=0, return_counts=True) for own in range(size))
     return np.stack([_resampled_sums(table, counts, resamples, rng) for table, counts in kinds], axis=1)
@@ -152,6 +163,22 @@ def _mcnemar(gains: np.ndarray) -> float:
 def _wilcoxon(gains: np.ndarray) -> float:
     gains = gains[np.abs(gains) > 10.0**-DECIMALS].round(DECIMALS)
     return float(stats.wilcoxon(gains).pvalue) if len(gains) else 1.0
+
+
+def _item_tests(metric: str, first: Outcomes, second: Outcomes, members: np.ndarray) -> dict[str, float | None]:
+    """For classifiers: the tests that papers report, which take the items of a group for independent."""
+    before, after = (side.probabilities.mean(0)[members].round(PROBABILITY_DECIMALS) for side in (first, second))
+    if metric != "accuracy" or np.isnan(before + after).any():
+        return {}
+    gains = (second.numerators.mean(0) - first.numerators.mean(0))[members, 0].round(DECIMALS)
+    shift = stats.wilcoxon(before, after, zero_method="zsplit", correction=True) if (before != after).any() else None
+    return {
+        "only_first_right": int((gains < 0).sum()),
+        "only_second_right": int((gains > 0).sum()),
+        "p_mcnemar_items": _mcnemar(gains),
+        "shift_w": shift and float(shift.statistic),
+        "p_shift": float(shift.pvalue) if shift else 1.0,
+    }
 
 
 def _defined(value: float) -> float | None:

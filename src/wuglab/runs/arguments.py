@@ -71,12 +71,17 @@ class _Parser(HfArgumentParser):
 
 
 def parse_arguments(
-    description: str | None, *groups: type, passes_on: bool = False, translate: Translator | None = None
+    description: str | None,
+    *groups: type,
+    passes_on: bool = False,
+    translate: Translator | None = None,
+    default_recipe: Callable[[Namespace], str | None] = lambda flags: None,
 ) -> tuple[Any, ...]:
     """An instance of each dataclass in `groups`, which `--help` lists in this order.
 
     With `passes_on`, unknown flags are no error, and follow as a mapping like a recipe's. `translate` turns
-    another program's settings file into a recipe, given the command's options.
+    another program's settings file into a recipe, given the command's options. `default_recipe` may name one for
+    flags without `--config`.
     """
     with reporting_errors():
         parser = _Parser(groups, description)
@@ -84,11 +89,9 @@ def parse_arguments(
         if unknown and not (passes_on and unknown[0].startswith("--")):
             hint = did_you_mean(unknown[0].partition("=")[0], parser._option_string_actions)
             raise InputError(f"unknown flag or stray value {unknown[0]}.{hint or ' See --help.'}")
-        if values.config:
+        if recipe := values.config or default_recipe(values):
             from_recipe = Namespace()
-            parser.apply_recipe(
-                find_recipe(values.config, Path(sys.argv[0]).parent / "recipes"), from_recipe, translate
-            )
+            parser.apply_recipe(find_recipe(recipe, Path(sys.argv[0]).parent / "recipes"), from_recipe, translate)
             values = parser.parse_known_args(namespace=from_recipe)[0]
         require(values.output_dir, "--output_dir is required. Name a new folder for the results.")
         connect_cpu_processes()

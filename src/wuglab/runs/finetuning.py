@@ -10,10 +10,8 @@ from transformers import set_seed
 
 from wuglab.data.cache import digest
 from wuglab.data.tasks.synthetic import task_sample
-from wuglab.engine.loading import Checkpoint
 from wuglab.engine.trainer import Trainer
 from wuglab.engine.training_arguments import FineTuningArguments
-from wuglab.errors import require
 from wuglab.methods.tasks.task import Evaluation, TaskModel
 from wuglab.methods.tasks.transfer import means, transfer_scores
 from wuglab.options import option, require_at_least, require_shares
@@ -57,10 +55,6 @@ class TaskModelArguments(ModelArguments):
         super().__post_init__()
         require_at_least(1, self, "max_seq_length")
         require_shares(self, "dropout")
-
-    def checkpoint(self) -> Checkpoint:
-        require(self.model_name_or_path, "--model_name_or_path is required. Name a folder or a Hub id.")
-        return Checkpoint(str(self.model_name_or_path), self.model_revision, self.trust_remote_code)
 
     def options(self, args: FineTuningArguments) -> dict[str, Any]:
         """For a TaskModel."""

@@ -10,6 +10,7 @@ from wuglab.runs.resources import join_processes, process_count
 from wuglab.runs.sample_results import result_sample
 
 if TYPE_CHECKING:
+    from wuglab.engine.loading import Checkpoint
     from wuglab.methods.grammar.scorer import Scorer
 
 
@@ -71,6 +72,12 @@ class ModelArguments:
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "batch_tokens")
+
+    def checkpoint(self) -> "Checkpoint":
+        require(self.model_name_or_path, "--model_name_or_path is required. Name a folder or a Hub id.")
+        from wuglab.engine.loading import Checkpoint  # Torch loads only after the inputs have been checked.
+
+        return Checkpoint(str(self.model_name_or_path), self.model_revision, self.trust_remote_code)
 
 
 @dataclass

@@ -21,7 +21,7 @@ from wuglab.scripts import command_name
 logger = logging.getLogger(__name__)
 
 INPUT_SUFFIXES = ("_file", "_name", "_name_or_path", "suite", "_store")
-INPUT_NAMES = ("input", "runs", "wikipedia", "wikidata")
+INPUT_NAMES = ("input", "runs", "wikipedia", "wikidata", "idioms", "exclude")
 
 
 def names_input(option: str) -> bool:

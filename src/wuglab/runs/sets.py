@@ -10,6 +10,7 @@ from typing import Any
 
 from wuglab.data.files import existing_file, set_names
 from wuglab.data.hub import HUB_ID
+from wuglab.data.tasks.idioms import published_files
 from wuglab.data.tasks.layouts import Layout
 from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.synthetic import SPELLINGS
@@ -50,8 +51,9 @@ class SourceArguments:
     def layout(self, task: str | None) -> Layout | None:
         if not self.dataset_name:
             return None
-        unnamed = DEFAULT_SOURCE if task == "wic" else None
-        return Layout(self.dataset_name, self.dataset_config_name, self.dataset_revision, unnamed)
+        unnamed = DEFAULT_SOURCE if task in ("wic", "idioms") else None
+        published = published_files if task == "idioms" else None
+        return Layout(self.dataset_name, self.dataset_config_name, self.dataset_revision, unnamed, published=published)
 
     def use_sample(self, sample: str) -> None:
         """In place of a recipe's Hub dataset and of languages that the sample lacks."""
@@ -127,6 +129,7 @@ class SetArguments(SourceArguments):
             sets.test = {name: subset(examples, self.max_predict_samples) for name, examples in tested.items()}
             for examples in sets.test.values():
                 count_unlabelled(list(examples.values()), "test", sets.counts)
+            _warn_of_test_in_training(sets)
             if layout and sets.train and not tested:
                 logger.warning("%s: has no %s data, so nothing will be tested.", layout.name, sets.test_split)
         where = f"{self.dataset_name} has none. " if layout else ""
@@ -164,6 +167,13 @@ def _languages(
     if required and (empty := [name for name, examples in sets.items() if not examples]):
         raise absent_languages(layout, empty, [split], flag)
     return {name: examples for name, examples in sets.items() if examples}
+
+
+def _warn_of_test_in_training(sets: Sets) -> None:
+    trained = {example.place for example in sets.train}
+    for name, examples in sets.test.items():
+        if any(example.place in trained for example in examples.values()):
+            logger.warning("The set %s holds the training examples themselves, so its scores are no test.", name)
 
 
 def absent_languages(layout: Layout, absent: Sequence[str], splits: Sequence[str], flag: str) -> InputError:

@@ -64,7 +64,9 @@ class Layout:
         revision: str | None,
         unnamed_language: str | None,
         suffixes: Sequence[str] = SUFFIXES,
+        published: Callable[[list[str], str | None], dict[str, tuple[Sequence[str], str]]] | None = None,
     ) -> None:
+        """`published` picks the files that it knows by name, each with its splits and language. No other is used."""
         self.name, folder = name, Path(name).expanduser()
         require(not folder.is_file(), f"{name}: is a file. Give it as --train_file or --test_file.")
         self._fetch: Callable[[str], Path] = folder.joinpath
@@ -79,7 +81,11 @@ class Layout:
         own = _language([folder.resolve().name]) or name
         if unnamed_language and not re.fullmatch(r"[a-z]{2}([-_][A-Z]{2})?", own):
             own = unnamed_language
-        for file in sorted(self._names - labels):
+        known = published(sorted(self._names), subfolder) if published else {}
+        for file, (known_splits, known_language) in known.items():
+            for split in known_splits:
+                self._files[split][known_language] = [file]
+        for file in () if known else sorted(self._names - labels):
             path = PurePosixPath(file)
             if path.is_relative_to(subfolder or "") or path.is_relative_to(f"data/{subfolder}"):
                 splits, language = _read_path(path, suffixes)

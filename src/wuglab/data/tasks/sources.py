@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from wuglab.data.files import SPLIT_NAMES, format_suffix
+from wuglab.data.files import SPLIT_NAMES, SPLIT_VALUES, format_suffix
 from wuglab.data.lines import numbered_lines, read_lines
 from wuglab.data.tables import JSON_SUFFIXES, MAX_TITLE_LINES, SEPARATORS, Row, is_table, read_table
 from wuglab.data.tasks.tags import standard_tag
@@ -36,12 +36,12 @@ class Source:
             return numbered_lines(str(self), self._open_member, self.encoding)
         return read_lines(self.path, self.encoding)
 
-    def table(self, known_columns: Collection[str]) -> list[Row] | None:
+    def table(self, known_columns: Collection[str], split_column: str = "partition") -> list[Row] | None:
         """Its rows, with class numbers as names. None unless it has columns by name, and an example in each row."""
         header = [] if format_suffix(self.path) in (".parquet", *JSON_SUFFIXES) else self._header(known_columns)
         if header is None:
             return None
-        rows = self._own_partition(list(read_table(self.path, header, self.encoding)))
+        rows = self._own_partition(list(read_table(self.path, header, self.encoding)), split_column)
         for column, names in self._class_names().items():
             name = partial(_class_name, dict(enumerate(names)) | {-1: None})
             for row in rows:
@@ -70,9 +70,11 @@ class Source:
         except tarfile.TarError as error:
             raise InputError(f"{self.path}: not a whole archive ({first_line(error)}). Fetch it again.") from error
 
-    def _own_partition(self, rows: list[Row]) -> list[Row]:
-        """MASSIVE keeps all of a language's splits in one file."""
-        splits = [SPLIT_NAMES.get(str(row.cells.get("partition")).lower()) for row in rows]
+    def _own_partition(self, rows: list[Row], column: str) -> list[Row]:
+        """MASSIVE and MAGPIE keep all of a language's splits in one file."""
+        if not column:
+            return rows
+        splits = [SPLIT_VALUES.get(str(row.label(column)).lower()) for row in rows]
         if self.named and len(set(splits)) == 1:
             leaks = splits[0] == "test" != self.split
             require(not leaks, f"{self.path}: its rows are all of the test partition. Name other {self.split} data.")

@@ -8,6 +8,7 @@ from typing import Any
 
 from wuglab.data.cache import cached_folder
 from wuglab.data.files import content_digest
+from wuglab.data.tasks.synthetic_idioms import idiom_sample
 
 SIZES = {"train": 320, "validation": 40, "test": 60}
 # qaa to qtz are the ISO 639 codes for private use.
@@ -86,4 +87,6 @@ def _build(folder: Path) -> None:
 
 
 def task_sample(task: str) -> str:
+    if task == "idioms":
+        return str(idiom_sample())
     return str(cached_folder("samples", content_digest(Path(__file__)), _build) / task)

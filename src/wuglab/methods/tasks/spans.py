@@ -61,14 +61,15 @@ def _pooled(logits: Tensor, weights: Tensor, owners: Tensor, inputs: int) -> Ten
 class SpanClassifier(TaskModel):
     """Texts are joined by one separator, as in EntityCS. A span's state is its first subword's, or the mean."""
 
-    def __init__(self, model: Any, tokenizer: Any = None, *, pooling: Pooling | None = None, **options: Any) -> None:
+    poolings: Sequence[str] = get_args(Pooling)
+
+    def __init__(self, model: Any, tokenizer: Any = None, *, pooling: str | None = None, **options: Any) -> None:
         super().__init__(model, tokenizer, **options)
         self.pooling, self.num_spans = self.setting("pooling", pooling, "mean"), self.model.config.num_spans
-        require(self.pooling in get_args(Pooling), f"pooling must be first or mean, not {self.pooling!r}.")
+        require(self.pooling in self.poolings, f"pooling must be {' or '.join(self.poolings)}, not {self.pooling!r}.")
         joint = self.tokenizer.eos_token_id if self.tokenizer.sep_token_id is None else self.tokenizer.sep_token_id
         require(joint is not None or self.num_spans == 1, "The tokenizer has no token to put between two sentences.")
-        self._joint, self._spaces = joint, space_pieces(self.tokenizer)
-        self.room -= self.num_spans - 1
+        self.joint, self.spaces = joint, space_pieces(self.tokenizer)
         if (
             "token_type_ids" in self.tokenizer.model_input_names
             and getattr(self.model.config, "type_vocab_size", 0) > 1
@@ -82,7 +83,7 @@ class SpanClassifier(TaskModel):
         require(has_head, f"{checkpoint.name}: has no trained span head. Give training data, or another model.")
         return checkpoint.task_model(span_class(config), config)
 
-    def probabilities(self, data: Sequence[Marked], counts: Counter[str]) -> np.ndarray:
+    def probabilities(self, data: Sequence[Any], counts: Counter[str]) -> np.ndarray:
         """[inputs, classes]."""
         parts = [np.empty((0, len(self.labels)), np.float32)]
         for start in range(0, len(data), CHUNK_EXAMPLES):
@@ -94,24 +95,26 @@ class SpanClassifier(TaskModel):
             parts.append(_pooled(logits, weights, owners, len(rows)).softmax(1).numpy())
         return np.concatenate(parts)
 
-    def rows(self, data: Sequence[Marked], counts: Counter[str]) -> list[Row]:
+    def rows(self, data: Sequence[Any], counts: Counter[str]) -> list[Row]:
+        """Of `Marked` inputs."""
+        room = self.room - (self.num_spans - 1)
         # Each text is tokenised whole: cutting it at the span would invent word boundaries.
         tokenised, rows = iter(tokenize(self.tokenizer, [text for own in data for text, _, _ in own.texts])), []
         for place, texts, label in data:
             pieces = [next(tokenised) for _ in texts]
-            spans = [span_positions(own, text[1:], self._spaces) for own, text in zip(pieces, texts, strict=True)]
+            spans = [span_positions(own, text[1:], self.spaces) for own, text in zip(pieces, texts, strict=True)]
             require(all(spans), f"{place}: the tokenizer drops a marked word whole. Check its offsets.")
             extents = [range(span[0], span[-1] + 1) for span in spans]
-            fits = sum(map(len, extents)) <= self.room
+            fits = sum(map(len, extents)) <= room
             require(
                 fits, f"{place}: the marked words alone are too long. Check the offsets, or raise --max_seq_length."
             )
             lengths = [len(own.ids) for own in pieces]
-            counts["cropped_inputs"] += sum(lengths) > self.room
+            counts["cropped_inputs"] += sum(lengths) > room
             ids, pooled = list(self.frame.before), list[list[int]]()
-            for own, text, span, kept in zip(pieces, texts, spans, cropped(lengths, extents, self.room), strict=True):
+            for own, text, span, kept in zip(pieces, texts, spans, cropped(lengths, extents, room), strict=True):
                 self.count_subwords(own.ids, len(text[0].split()), counts)
-                ids += [self._joint] * bool(pooled)
+                ids += [self.joint] * bool(pooled)
                 pooled.append([len(ids) + at - kept.start for at in (span if self.pooling == "mean" else span[:1])])
                 ids += own.ids[kept.start : kept.stop]
             rows.append(Row((*ids, *self.frame.after), pooled, label))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from transformers import PreTrainedModel
 
-from wuglab.data.tasks.wic import WordPair, checked_pair
+from wuglab.data.tasks.wic import LABEL_NAMES, WordPair, checked_pair
 from wuglab.engine.loading import Checkpoint
 from wuglab.errors import require
 from wuglab.methods.tasks.spans import Marked, SpanClassifier
@@ -32,7 +32,10 @@ class WordInContext(SpanClassifier):
     @classmethod
     def load(cls, checkpoint: Checkpoint) -> PreTrainedModel:
         model = super().load(checkpoint)
-        require(model.config.num_spans == SPANS, f"{checkpoint.name}: was not trained on pairs. Name a WiC model.")
+        require(
+            list(model.config.id2label.values()) == LABEL_NAMES,
+            f"{checkpoint.name}: was not trained on pairs. Name a WiC model.",
+        )
         return model
 
     def predict(self, pairs: Iterable[tuple[Side, Side]]) -> list[float]:

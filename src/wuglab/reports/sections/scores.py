@@ -14,7 +14,7 @@ from wuglab.results.items import BASELINE_METHOD
 from wuglab.results.record import ALL, Score
 
 PANELS_A_FIGURE = 24
-OWN_SECTIONS = ("compare", "childes", "convert", "entitycs", *PROBE_COMMANDS)
+OWN_SECTIONS = ("compare", "childes", "convert", "entitycs", "idiom-corpus", "add-tokens", *PROBE_COMMANDS)
 X_LABELS = {"step": "step", "words_seen": "words seen"}
 # A model's default method. Masked and causal models are shown together under them.
 LIKELIHOODS = ("pll", "causal")
@@ -114,6 +114,8 @@ def _measures(study: Study) -> dict[Measure, list[Series]]:
 
 def _own_rows(entry: Entry) -> list[Score]:
     """Of a fine-tuning run, only the curves. Its languages have their own section."""
+    if entry.command == "idioms":
+        return [row for row in entry.scores if "step" in row]
     return [row for row in entry.scores if entry.command not in TRANSFER_COMMANDS or not is_transfer_score(row)]
 
 

@@ -21,7 +21,9 @@ class SweepDescription:
     debug_settings: str | None = option(None, "Options that --debug adds.")
     stages: str | None = option(None, "In place of those four: named stages, which each have them.")
     seeds: list[int] | None = option(None, "Each combination runs with each. Unset: 42.")
-    set: list[str] | None = option(None, "NAME=VALUE fills ${NAME}, or else overrides [STAGE.]OPTION.", action="extend")
+    set: list[str] | None = option(
+        None, "NAME=VALUE fills ${NAME}, or else overrides [STAGE. or COMMAND.]OPTION.", action="extend"
+    )
 
     def read_stages(self) -> dict[str, Stage]:
         keys = [key for key in Stage.__dataclass_fields__ if getattr(self, key)]

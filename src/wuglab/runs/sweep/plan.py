@@ -46,6 +46,10 @@ class PlannedRun:
     def label(self) -> str:
         return f"{self.stage} {self.setting} seed {self.seed}"
 
+    def lineage(self) -> dict[str, str]:
+        """Its folder, and those of the runs that led to it, by stage."""
+        return (self.after.lineage() if self.after else {}) | {self.stage: str(self.folder)}
+
     def options(self) -> set[tuple[str, str]]:
         return {(self.command, key) for key in self.settings}
 
@@ -80,7 +84,7 @@ def plan_runs(
                 for parent in _parents(name, given, stages, earlier):
                     parts = [parent.setting if parent else "", label]
                     setting = ",".join(part for part in parts if part not in ("", DEFAULT_SETTING)) or DEFAULT_SETTING
-                    filled = _filled(given, variables | ({parent.stage: str(parent.folder)} if parent else {}))
+                    filled = _filled(given, variables | (parent.lineage() if parent else {}))
                     folder = root / RUNS / (name if len(stages) > 1 else "") / _folder_name(setting) / f"seed-{seed}"
                     settings = _with_recipe(name, filled)
                     own.append(PlannedRun(name, stage.command, setting, seed, settings, folder, parent))
@@ -101,10 +105,12 @@ def _sorted_assignments(stages: Mapping[str, Stage], assignments: Settings) -> t
         if key not in wanted:
             name, _, option = key.rpartition(".")
             name = name or next(iter(stages))
-            require(name in stages, f"--set {key}: there is no stage {name}.{did_you_mean(name, stages)}")
-            varied = {key for _, settings in _combinations(name, stages[name].grid) for key in settings}
-            require(option not in varied, f"--set {key}: the grid varies this option. Change the grid instead.")
-            overrides[name][option] = value
+            meant = [name] if name in stages else [own for own in stages if stages[own].command == name]
+            require(meant, f"--set {key}: there is no stage {name}.{did_you_mean(name, stages)}")
+            for own in meant:
+                varied = {key for _, settings in _combinations(own, stages[own].grid) for key in settings}
+                require(option not in varied, f"--set {key}: the grid varies this option. Change the grid instead.")
+                overrides[own][option] = value
     return {name: assignments[name] for name in wanted}, overrides
 
 
@@ -131,12 +137,13 @@ def _combinations(stage: str, grid: Settings) -> Iterator[tuple[str, Settings]]:
 def _parents(
     name: str, settings: Settings, stages: Mapping[str, Stage], earlier: dict[str, list[PlannedRun]]
 ) -> Sequence[PlannedRun | None]:
-    named = sorted(set(PLACEHOLDER.findall(repr(settings))) & stages.keys())
-    require(len(named) <= 1, f"Stage {name}: starts from both {' and '.join(named)}. A run can follow one stage.")
+    named = [stage for stage in stages if stage in PLACEHOLDER.findall(repr(settings))]
     if not named:
         return [None]
-    require(named[0] in earlier and named[0] != name, f"Stage {name}: ${{{named[0]}}} must be a stage above it.")
-    return earlier[named[0]]
+    require(named[-1] in earlier and named[-1] != name, f"Stage {name}: ${{{named[-1]}}} must be a stage above it.")
+    in_line = all(run.lineage().keys() >= set(named) for run in earlier[named[-1]])
+    require(in_line, f"Stage {name}: starts from both {' and '.join(named)}. A run can follow one chain of stages.")
+    return earlier[named[-1]]
 
 
 def _filled(value: Any, variables: Settings) -> Any:

@@ -1,0 +1,3 @@
+# All five sentences. The window is centred on the expression.
+extends: magpie_study
+context_sentences: 2

@@ -1,0 +1,3 @@
+# Few-shot: up to five.
+extends: magpie_zero_shot
+shots: 5

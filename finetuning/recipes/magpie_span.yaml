@@ -1,0 +1,10 @@
+model_name_or_path: FacebookAI/roberta-base
+pooling: mean
+window_before: 20
+window_after: 15
+max_seq_length: 128
+num_train_epochs: 1
+per_device_train_batch_size: 16
+learning_rate: 3e-5
+warmup_steps: 0.06
+weight_decay: 0.01
