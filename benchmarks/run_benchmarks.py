@@ -1,7 +1,7 @@
 """Time the real scripts beside their baselines, and exit with status 1 if a target is missed.
 
     python benchmarks/run_benchmarks.py DATA [training] [pll] [corpus] [long] [childes] [tagging] [prediction]
-        [dumps] [brackets] [entities] [probes]
+        [dumps] [brackets] [entities] [probes] [idioms] [matcher] [facts]
 
 DATA is laid out as docs/development.md says. Run nothing else meanwhile.
 """
@@ -14,6 +14,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from entitycs import brackets, dumps, entities
+from facts import facts
+from idioms import idioms, matcher
 from measure import ROOT, Report, measure, race
 from probes import probes
 from transfer import prediction, tagging
@@ -165,13 +167,18 @@ def childes(args: argparse.Namespace, work: Path, report: Report) -> None:
 def main() -> None:
     benchmarks = {
         benchmark.__name__: benchmark
-        for benchmark in (training, pll, long, corpus, childes, tagging, prediction, dumps, brackets, entities, probes)
+        for benchmark in (
+            *(training, pll, long, corpus, childes, tagging, prediction, dumps, brackets, entities, probes),
+            *(idioms, matcher, facts),
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(benchmarks)}; all by default")
     parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--dev_step", type=int, default=10, help="every so many sentences of English dev are used")
+    parser.add_argument("--idiom_steps", type=int, default=40)
+    parser.add_argument("--max_facts", type=int, default=32, help="of each of two relations and two languages")
     parser.add_argument("--tagging_steps", type=int, default=200)
     parser.add_argument(
         "--paradigms", nargs=2, default=["agreement_subject_verb-across_relative_clause", "binding-principle_a"]

@@ -23,7 +23,9 @@ from wuglab.methods.mlm.sentences import SentenceRules, Sentences
 from wuglab.methods.mlm.tokenizer import TokenizerSettings, train_tokenizer
 
 QUICK = ["--num_train_epochs", 2, "--max_train_samples", 30, "--max_eval_samples", 6, "--ranks", 4]
-FAMILIES = sorted(path.stem for path in (ROOT / "probing/recipes").glob("*.yaml") if path.stem != "syntax_map")
+FAMILIES = sorted(
+    path.stem for path in (ROOT / "probing/recipes").glob("*.yaml") if path.stem not in ("syntax_map", "xfactr")
+)
 
 
 def sentences(language, split):

@@ -1,3 +1,4 @@
+# The best detector: RoBERTa keeps the words, and its states are averaged over the expression's span.
 model_name_or_path: FacebookAI/roberta-base
 pooling: mean
 window_before: 20

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from wuglab.errors import InputError
 
 if TYPE_CHECKING:
+    from wuglab.methods.facts.filler import BlankFiller
     from wuglab.methods.grammar.scorer import Scorer
     from wuglab.methods.idioms.detector import IdiomDetector
     from wuglab.methods.idioms.matcher import IdiomMatcher
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from wuglab.methods.tasks.wic import WordInContext
 
 __all__ = [
+    "BlankFiller",
     "IdiomDetector",
     "IdiomMatcher",
     "InputError",
@@ -26,6 +28,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "BlankFiller": "facts.filler",
     "IdiomDetector": "idioms.detector",
     "IdiomMatcher": "idioms.matcher",
     "Scorer": "grammar.scorer",

@@ -1,7 +1,7 @@
 """Log-probabilities for any number of inputs of any length, in bounded memory and in input order."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import count, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +66,20 @@ class Encoder(BatchedModel):
         require(not np.isnan(answers[0]).any(), NOT_A_NUMBER)
         return Answers(answers[0].astype(np.float64), answers[1].astype(np.int64))
 
+    def best_tokens(self, inputs: Sequence[Input], banned: Sequence[int]) -> list[dict[int, tuple[int, float]]]:
+        """For distinct inputs, by each mask's position: the best token that is not banned, with its score."""
+        numbers = count()
+        chunk: dict[Input, Reads] = {
+            ids: [(at, next(numbers)) for at, piece in enumerate(ids) if piece == self.mask_id] for ids in inputs
+        }
+        found = np.zeros((2, next(numbers)), np.float32)
+        with self._scoring(None, quiet=True) as progress:
+            for logits, rows, (places,) in self._run(chunk, self.vocabulary, progress):
+                found[:, places] = _best_of(logits, torch.tensor(banned, device=logits.device))[:, rows.numpy()]
+        tokens, log_probs = self.workers.merge(found, self.model.device).tolist()
+        require(not np.isnan(log_probs).any(), NOT_A_NUMBER)
+        return [{at: (int(tokens[place]), log_probs[place]) for at, place in chunk[ids]} for ids in inputs]
+
     def _chunks(self, queries: Iterable[Query]) -> Iterator[dict[Input, Reads]]:
         """Distinct inputs, each with the position, target and place in the answers of all that is read from it."""
         before, after = self.frame
@@ -105,10 +119,26 @@ class Encoder(BatchedModel):
         return self.workers.merge(answers, self.model.device)
 
 
+def _block_size(logits: torch.Tensor) -> int:
+    return max(2, SOFTMAX_CPU_FLOATS // logits.shape[1]) if logits.device.type == "cpu" else len(logits)
+
+
+def _best_of(logits: torch.Tensor, banned: torch.Tensor) -> np.ndarray:
+    """[2, rows]: tokens and log-probabilities. Of equal tokens, the first."""
+    blocks = (
+        part.float().log_softmax(1).index_fill_(1, banned, -torch.inf) for part in logits.split(_block_size(logits))
+    )
+    return (
+        torch.cat([torch.stack([own.indices.float(), own.values]) for own in (b.max(1) for b in blocks)], 1)
+        .cpu()
+        .numpy()
+    )
+
+
 def _read_logits(logits: torch.Tensor, rows: torch.Tensor, targets: torch.Tensor, ranks: bool) -> np.ndarray:
     """[2, reads]: log-probabilities and ranks."""
     rows, targets = rows.to(logits.device), targets.to(logits.device)
-    block = max(2, SOFTMAX_CPU_FLOATS // logits.shape[1]) if logits.device.type == "cpu" else len(logits)
+    block = _block_size(logits)
     # Going through each row's peak uses the fused log-softmax kernel, and keeps no second copy of the logits.
     peaks = logits.amax(1).float()
     peak_log_probs = torch.cat([part.float().log_softmax(1).amax(1) for part in logits.split(block)])

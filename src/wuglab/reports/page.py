@@ -13,6 +13,7 @@ from wuglab.reports.parts import Plot, Section, Study, Table
 from wuglab.reports.sections.comparisons import comparisons
 from wuglab.reports.sections.corpora import corpora
 from wuglab.reports.sections.examples import examples
+from wuglab.reports.sections.facts import facts
 from wuglab.reports.sections.idioms import idioms
 from wuglab.reports.sections.probes import probes
 from wuglab.reports.sections.runs import runs
@@ -21,7 +22,7 @@ from wuglab.reports.sections.transfer import transfer
 from wuglab.reports.tables import FORMATS, write_table
 
 PAGE, FIGURES, TABLES = "report.html", "figures", "tables"
-SECTIONS = (runs, transfer, idioms, probes, final_scores, learning_curves, comparisons, corpora, examples)
+SECTIONS = (runs, transfer, idioms, probes, facts, final_scores, learning_curves, comparisons, corpora, examples)
 PLOTS_PER_WORKER = 4  # Fewer would not repay a worker's start.
 
 

@@ -25,7 +25,7 @@ SHARES = (
         "type_f1",
         "intent_accuracy",
     ),
-    *("macro_f1", "exact_match", "f1_and_intent", "majority_baseline", "unknown_rate"),
+    *("macro_f1", "same_entity", "exact_match", "f1_and_intent", "majority_baseline", "unknown_rate"),
     *("uuas", "uas", "las", "root_accuracy", "control_accuracy", "selectivity", "best_single_source_uuas"),
     *("projective_recall", "nonprojective_recall", "adjective_before_accuracy", "adjective_after_accuracy"),
 )

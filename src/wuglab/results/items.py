@@ -29,7 +29,7 @@ RATIOS = {
 # A metric is the mean of those of its ratios that are defined.
 METRICS = {name: [name] for name in RATIOS if "_of_" not in name} | {"macro_f1": ["f1_of_0", "f1_of_1"]}
 # What an item is, as opposed to what a model made of it.
-CONTENT = ("good", "bad", "prefix", "text", "group", "tokens", "sentence1", "sentence2", "gold", "gold_intent")
+CONTENT = ("good", "bad", "prefix", "text", "group", "tokens", "sentence1", "sentence2", "gold", "gold_intent", "query")
 BASELINE_METHOD = "frequency"
 
 Key = tuple[str, Any]  # Set and id.
@@ -95,7 +95,7 @@ class _Reader:
         """An item without labels counts for nothing."""
         sums = (RATIOS[ratio][side] for side in (0, 1) for ratio in METRICS[self.metric])
         try:
-            numbers = [sum(float(item["tally"].get(key, 0)) for key in keys) for keys in sums]
+            numbers = [item.get("weight", 1) * sum(float(item["tally"].get(key, 0)) for key in keys) for keys in sums]
             return [*numbers, float(item.get("probability", "nan"))]
         except (TypeError, ValueError) as error:
             raise InputError(f"{run.folder}: its tallies are not numbers. Score the run again.") from error

@@ -14,7 +14,7 @@ from wuglab.results.items import BASELINE_METHOD
 from wuglab.results.record import ALL, Score
 
 PANELS_A_FIGURE = 24
-OWN_SECTIONS = ("compare", "childes", "convert", "entitycs", "idiom-corpus", "add-tokens", *PROBE_COMMANDS)
+OWN_SECTIONS = ("compare", "childes", "convert", "entitycs", "idiom-corpus", "add-tokens", "facts", *PROBE_COMMANDS)
 X_LABELS = {"step": "step", "words_seen": "words seen"}
 # A model's default method. Masked and causal models are shown together under them.
 LIKELIHOODS = ("pll", "causal")

@@ -1,0 +1,1 @@
+"""Retrieving facts from a masked language model, after X-FACTR (Jiang et al., 2020)."""

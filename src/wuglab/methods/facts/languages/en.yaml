@@ -1,0 +1,1 @@
+optional_final_stop: true

@@ -1,0 +1,3 @@
+uninflected: "[A-Za-z]"
+cases:
+  LOC: [{then: त}]
