@@ -18,7 +18,7 @@ from tqdm.auto import tqdm
 from wuglab.data.corpora import CorpusReader
 from wuglab.data.dataset_folder import CARD, DATA
 from wuglab.data.idiom_corpus import COUNTS, write_sentences
-from wuglab.data.idiom_lists import listed_usages
+from wuglab.data.idiom_lists import listed_sentences, listed_usages
 from wuglab.data.tasks.synthetic_idioms import NEWS, idiom_sample
 from wuglab.errors import require
 from wuglab.methods.idioms.corpus import CorpusRules, KnownSentences, Sample, Searcher
@@ -49,7 +49,7 @@ class SearchArguments:
     """Data"""
 
     idioms: list[str] | None = option(None, "MAGPIE's folder or files, a table with `idiom`, or an idiom on each line.")
-    exclude: list[str] | None = option(None, "Further datasets whose sentences must stay out.")
+    exclude: list[str] | None = option(None, "Further sentences that must stay out: datasets, tables or lines.")
     train_file: list[str] | None = option(None, "The corpus: text, JSON lines, Parquet, CSV or TSV.")
     dataset_name: str | None = option(None, f"In its place: a Hub id or a folder. Unset: {CC_NEWS}.")
     dataset_config_name: str | None = option(None, "A Hub dataset's configuration, or a folder's subfolder.")
@@ -103,7 +103,7 @@ def main() -> None:
             args.train_file = args.train_file or (None if args.dataset_name else [str(idiom_sample() / NEWS)])
         require(args.idioms, "There are no idioms. Give --idioms, or try --sample.")
         listed = listed_usages(args.idioms, run_args.encoding)
-        known = [own.sentence for own in listed + listed_usages(args.exclude or (), run_args.encoding) if own.sentence]
+        known = [*(own.sentence for own in listed), *listed_sentences(args.exclude or (), run_args.encoding)]
         matcher = IdiomMatcher((usage.idiom for usage in listed), rules.max_gap)
         search = Searcher(matcher, KnownSentences(known), rules, output.seed)
 

@@ -4,7 +4,7 @@
     wuglab idioms --model_name_or_path OUT --test_file sentences.csv --output_dir OUT_MINE
 
 Without training data it only tests the model. Without --config the recipe is magpie_span, unless the model is a
-trained detector, which keeps its own settings.
+trained detector, which keeps its own way to read.
 """
 
 from argparse import Namespace
@@ -69,6 +69,7 @@ def main() -> None:
 
     with start_run(*groups, writes=finetuning.WRITES) as run:
         checkpoint, read, hits = model_args.checkpoint(), idioms.Recorder(reader), study.corpus_hits()
+        idioms.use_other_splits(data, reader, run_args.encoding)
         sets = idioms.prepared(
             finetuning.load_sets(run, "idioms", data, read, run_args, args), study, run.results.counts
         )

@@ -17,8 +17,9 @@ from transformers import PreTrainedModel
 from wuglab.data.dataset_folder import DATA
 from wuglab.data.files import existing_file
 from wuglab.data.idiom_corpus import Sentence, read_hits, read_sentences, write_sentences
-from wuglab.data.idiom_lists import listed_usages, read_vectors
+from wuglab.data.idiom_lists import listed_usages
 from wuglab.data.tasks.synthetic_idioms import idiom_sample
+from wuglab.data.vectors import read_vectors
 from wuglab.errors import require
 from wuglab.methods.idioms.contexts import Context, rows_from_contexts
 from wuglab.methods.idioms.naming import Naming, Placement, token_name, with_tokens

@@ -37,7 +37,7 @@ class FactArguments:
 
     dataset_name: str | None = option(None, "The data folder of X-FACTR.")
     test_file: str | None = option(None, "In its place: a table of your own.")
-    template: str | None = option(None, "For a table without that column, such as '[X] was born in [Y].'")
+    template: str | None = option(None, "In place of a table's own, such as '[X] was born in [Y].'")
     languages: list[str] | None = option(None, "Unset: all. A table that names none is in the one given, or English.")
     relations: list[str] | None = option(None, "Such as P19 P36. Unset: all.")
     max_facts: int | None = option(None, "For each relation and language: a random subset, the same for any model.")

@@ -140,6 +140,14 @@ def test_passes_are_shared_and_special_tokens_never_predicted(tokenizer):
             ("Соединённые Штаты Америки", ()),
             "Анны Шмидт с Соединёнными Штатами Америки",
         ),
+        (
+            "ru",
+            "[X.Acc] [Y.Acc]",
+            ("Южная Америка", ()),
+            ("Римско-католическая церковь", ()),
+            "Южную Америку Римско-католическую церковь",
+        ),
+        ("ru", "[X.Acc] [Y.Acc]", ("Чёрное море", ()), ("русский язык", ()), "Чёрное море русский язык"),
         ("ru", "[X.Gen] [Y.Gen]", ("США", ()), ("Санкт-Петербург", ()), "США Санкт-Петербурга"),
         ("tr", "[X.Gen] [X.Dat] [X.Loc] [Y;be]", ("Irak", ()), ("Ürdün", ()), "Irak'ın Irak'a Irak'ta Ürdün'dür"),
         (
@@ -248,6 +256,15 @@ def test_two_processes_and_the_launcher_give_the_same_answers(wuglab, saved, tmp
         [row["answer"] for row in predictions(tmp_path / name)] for name in ("out", "two", "outputs/xfactr")
     )
     assert others == [one, one] and len(one) == 24
+
+
+def test_one_fact_under_two_templates_is_two_items(wuglab, saved, tmp_path):
+    table = write(tmp_path / "f.csv", "id,subject,object,template\n1,a,dog,[X] see [Y]\n1,a,dog,[X] and [Y]\n")
+    wuglab("facts", "--model_name_or_path", saved["masked"], "--test_file", table)
+    assert [(row["id"], row["group"]) for row in predictions(tmp_path / "out")] == [
+        ("f/1", "f/1"),
+        ("f/1/template 2", "f/1"),
+    ]
 
 
 def test_an_own_table_and_its_mistakes(wuglab, refusal, saved, tmp_path):

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wuglab import IdiomMatcher
-from wuglab.methods.idioms.corpus import KnownSentences, letters
+from wuglab.methods.idioms.corpus import KnownSentences
 from wuglab.methods.idioms.matcher import locate
+from wuglab.methods.text import letters
 
 IDIOMS = [
     *("at sea", "to a T", "spill the beans", "pull someone's leg", "give someone the creeps", "make yourself scarce"),
@@ -49,7 +50,10 @@ def test_hits_never_overlap_and_do_not_depend_on_the_order_of_the_idioms(words, 
     [
         ("elefante branco", "São elefantes brancos, sim.", ["elefantes brancos"]),
         ("画蛇添足", "这是画蛇添足吧", ["画蛇添足"]),
-        ("at sea", "No such thing", []),
+        ("at sea", "That seat is mine", []),
+        ("on ice", "once", []),
+        ("in the red", "in the bed", []),
+        ("on the cards", "It is on a single card.", ["on a single card"]),
     ],
 )
 def test_a_known_expression_is_located_in_any_language(idiom, sentence, words):

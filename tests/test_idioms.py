@@ -19,6 +19,7 @@ from wuglab.data.tasks.idioms import LABEL_NAMES, IdiomReader, Usage
 from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.synthetic_idioms import NEWS, idiom_sample
 from wuglab.engine.loading import Checkpoint, wrap_tokenizer
+from wuglab.methods.idioms.naming import token_name
 from wuglab.methods.idioms.shots import reserve
 from wuglab.methods.tasks.spans import trainable_span_model
 
@@ -222,6 +223,31 @@ def test_own_numbers_are_never_guessed(tmp_path):
         read(path, idiomatic_label="yes")
 
 
+@pytest.mark.parametrize("content", ["sentence,idiom,label\nAt sea,at sea,F", "Target,MWE,Label\nAt sea,at sea,1"])
+def test_the_conventions_of_magpie_and_semeval_stay_in_their_files(tmp_path, content):
+    with pytest.raises(InputError, match="could mean either"):
+        read(write(tmp_path / "own.csv", content))
+
+
+def test_one_file_with_splits_unclear_rows_and_two_spellings(wuglab, encoders, tmp_path):
+    rows = [
+        "At sea,at sea,1,train",
+        "All at sea,At Sea,0,train",
+        "So at sea,AT SEA,?,test",
+        "Far at sea,at sea,1.0,test",
+    ]
+    path = write(tmp_path / "own.csv", "\n".join(["sentence,idiom,label,split", *rows]))
+    wuglab("idioms", "--train_file", path, "--idiomatic_label", 1, *encoders["cased"])
+    assert [(row["group"], row["gold"]) for row in predictions(tmp_path / "out")] == [
+        ("at sea", None),
+        ("at sea", "idiomatic"),
+    ]
+
+
+def test_vowel_signs_tell_tokens_apart():
+    assert token_name("दिल लगना") != token_name("दाल लगाना")
+
+
 def test_context_that_training_lacks_is_refused(refusal, encoders, tmp_path):
     path = write(tmp_path / "own.csv", "sentence,idiom,label\nAt sea,at sea,literal\n")
     assert "no neighbouring" in refusal("idioms", "--train_file", path, *encoders["cased"], "--context_sentences", 1)
@@ -232,7 +258,7 @@ def test_the_corpus_is_clean_capped_and_the_same_for_any_order_and_processes(wug
     lines += ["He spilled the beans today.", "he  spilled the BEANS today", "That seat is taken now.", "At sea."]
     lines += ["Yes, she rocked the boat at the board meeting, sadly.", "<div>They rocked the boat again.</div>"]
     idioms = write(tmp_path / "idioms.txt", "at sea\nspill the beans\nrock the boat\nhot air\n")
-    known = write(tmp_path / "known.csv", "sentence,idiom\nShe rocked the boat at the board meeting .,rock the boat\n")
+    known = write(tmp_path / "known.txt", "She rocked the boat at the board meeting .\n")
     flags = ["idiom-corpus", "--idioms", idioms, "--exclude", known, "--max_per_idiom", 5, "--train_file"]
     counts = wuglab(*flags, write(tmp_path / "a.txt", "\n".join(lines)), "--num_threads", 2)["counts"]
     assert [counts[name] for name in ("excluded_sentences", "with_markup", "too_short_or_long")] == [1, 1, 1]

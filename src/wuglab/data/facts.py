@@ -132,7 +132,7 @@ def read_fact_table(path: Path, encoding: str, template: str | None, language: s
     """Rows that share an `id` are one fact in several languages."""
     parts: dict[tuple[str, str, str], dict[str, Fact]] = {}
     for number, row in enumerate(read_table(path, ["subject", "object"], encoding)):
-        prompt = row.label("template") or template
+        prompt = template or row.label("template")
         require(prompt, f"{row.place}: has no template. Add that column, or give --template.")
         key, code = row.label("id") or str(number), (row.label("language") or language).lower()
         relation = row.label("relation") or path.name.partition(".")[0]

@@ -9,15 +9,15 @@ from wuglab.data.idiom_corpus import read_hits
 from wuglab.data.tasks.idioms import IdiomReader, Usage
 from wuglab.data.tasks.sources import Source
 from wuglab.errors import require
-from wuglab.methods.idioms.corpus import letters
 from wuglab.methods.idioms.detector import IdiomDetector, located
 from wuglab.methods.idioms.scores import Groups, detailed_measures
 from wuglab.methods.idioms.shots import reserve
+from wuglab.methods.text import letters
 from wuglab.options import option, require_at_least
 from wuglab.reports.idioms import idiom_summary
 from wuglab.results.record import score
 from wuglab.runs.run import Run
-from wuglab.runs.sets import Numbered, Sets
+from wuglab.runs.sets import Numbered, SetArguments, Sets
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +51,15 @@ class Recorder:
         return usages
 
 
+def use_other_splits(data: SetArguments, reader: IdiomReader, encoding: str) -> None:
+    """A training file that holds all splits needs naming only once."""
+    if data.train_file and not (data.dataset_name or data.validation_file or data.test_file):
+        held = {str(own.path): reader.other_splits(own) for own in data.file_sources("train", encoding).values()}
+        data.validation_file, data.test_file = (
+            [name for name in held if own in held[name]] for own in ("validation", "test")
+        )
+
+
 def prepared(sets: Sets, study: StudyArguments, counts: Counter[str]) -> Sets:
     """With every expression located, and the shots moved."""
     train = [located(usage, counts) for usage in sets.train]
@@ -67,6 +76,8 @@ def prepared(sets: Sets, study: StudyArguments, counts: Counter[str]) -> Sets:
     test = {name: scored(own) for name, own in sets.test.items()}
     if missed := counts["expressions_not_found"]:
         logger.warning("%d expression(s) are not in their sentence, which is pooled whole. Give their offsets.", missed)
+    if cut := counts["spans_inside_a_word"]:
+        logger.warning("%d span(s) start or end inside a word. Offsets count characters, from 0.", cut)
     return replace(sets, train=train, validation=validation, test=test)
 
 

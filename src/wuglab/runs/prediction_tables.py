@@ -49,13 +49,19 @@ class PredictionTable:
         classes = sorted({_cell(row, own) for row in rows for own in (self.label_column, *(n + SUFFIX for n in names))})
         require(len(classes) <= 2, f"{path}: has the classes {classes[:9]}. Write labels and predictions with two.")
 
+        prefixes = [f"{name.lower()}_p_" for name in names]
+        offered = [
+            {own.lower()[len(start) :] for own in columns if own.lower().startswith(start)} for start in prefixes
+        ]
+        shared = sorted(set.intersection(*offered))
+        require(shared or not all(offered), f"{path}: its probabilities are of different classes. Give those of one.")
+
         def items(name: str) -> Iterator[dict[str, Any]]:
-            shares = [column for column in columns if column.lower().startswith(f"{name.lower()}_p_")]
             for number, row in enumerate(rows):
                 gold, predicted = (classes.index(_cell(row, own)) for own in (self.label_column, name + SUFFIX))
                 item = {"set": path.stem, "id": number, "tally": class_tally(gold, predicted)}
                 item["group"] = _cell(row, self.group_column) if self.group_column else None
-                yield item | {"probability": _probability(row, shares[0]) if shares else math.nan}
+                yield item | {"probability": _probability(row, f"{name}_p_{shared[0]}") if shared else math.nan}
 
         return [Condition(name, [_TableRun(path, "", None, [], {}, {}, list(items(name)))]) for name in names]
 

@@ -1,6 +1,7 @@
 """Uses of potentially idiomatic expressions: MAGPIE (Haagsma et al., 2020), SemEval-2022 Task 2A, and own tables."""
 
 import json
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,12 +18,16 @@ from wuglab.data.tasks.sources import Source
 from wuglab.errors import InputError, require
 from wuglab.options import option
 
+logger = logging.getLogger(__name__)
+
 LABEL_NAMES = ["idiomatic", "literal"]  # In the order of the study and of SemEval.
 IDIOMATIC, LITERAL = range(2)
 LABELS = dict.fromkeys(("i", "idiomatic", "figurative"), IDIOMATIC) | dict.fromkeys(("l", "literal"), LITERAL)
-NO_LABEL = ("", "-1", "none", "f", "o", "?")  # MAGPIE's false extraction, other and unclear are not literal.
+NO_LABEL = ("", "?", "none")
+MAGPIE_OTHERS = ("f", "o")  # A false extraction, and another use. Neither is literal.
 SENTENCES, EXPRESSIONS = ("sentence", "text", "target"), ("idiom", "expression", "mwe")
 LABEL_COLUMNS = ("label", "usage")
+KNOWN_COLUMNS = {*SENTENCES, *EXPRESSIONS, *LABEL_COLUMNS, *"id language previous next start end split".split()}
 HUB_FILE = "magpie.tsv"
 MAGPIE_SPLITS = ("typebased", "random")
 
@@ -78,8 +83,9 @@ class IdiomReader:
         usages = [self.unlabelled_usage(row)._replace(label=self._label(row)) for row in rows]
         for usage in usages:
             require(usage.sentence, f"{usage.place}: has no sentence. Fill it in, or name its --text_column.")
-        if self.idiomatic_label:
-            self._require_two_labels(rows, source)
+        unused = [name for row in rows[:1] for name in row.cells if name and name.casefold() not in KNOWN_COLUMNS]
+        if unused and not any(usage.labelled for usage in usages):
+            logger.warning("%s: has no labels. If one of %s has them, name it as --label_column.", source, unused)
         undivided = bool(rows) and rows[0].find("split") is None
         whole_dataset = not source.named and source.path.name.lower().startswith(HUB_FILE)
         if undivided and (self.idiom_splits_file or whole_dataset):
@@ -88,7 +94,7 @@ class IdiomReader:
 
     def unlabelled_usage(self, row: Row) -> Usage:
         """A row that only lists an idiom gives an empty sentence."""
-        idiom = " ".join(row.text(_column(row, self.expression_column, EXPRESSIONS)).split())
+        idiom = self.spelling(row.text(_column(row, self.expression_column, EXPRESSIONS)))
         if not (self.text_column or any(row.find(name) for name in ("context", *SENTENCES))):
             return Usage(row.place, idiom, "")
         before, after = ([text] if (text := row.label(name)) else [] for name in ("previous", "next"))
@@ -111,23 +117,43 @@ class IdiomReader:
         return next(filter(None, found), "").casefold().removesuffix(".0")
 
     def _label(self, row: Row) -> int | None:
-        text, is_semeval = self._label_text(row), all(row.find(name) for name in ("MWE", "Target"))
-        if self.idiomatic_label and text not in LABELS and text:
-            return IDIOMATIC if text == self.idiomatic_label.casefold() else LITERAL
+        if (text := self._label_text(row)) in LABELS or text in NO_LABEL:
+            return LABELS.get(text)
+        if self.idiomatic_label:
+            if text == self.idiomatic_label.casefold().removesuffix(".0"):
+                return IDIOMATIC
+            self._literal_labels.add(text)
+            problem = f"{row.place}: the files have the labels {sorted(self._literal_labels)} beside --idiomatic_label"
+            require(len(self._literal_labels) == 1, f"{problem}. Only one is literal: mend the other, or empty it.")
+            return LITERAL
+        is_semeval = all(row.find(name) is not None for name in ("MWE", "Target", "Language", "Previous", "Next"))
         if is_semeval and text in ("0", "1"):
             return int(text)
         require(
-            text in LABELS or text in NO_LABEL,
+            text in MAGPIE_OTHERS and isinstance(row.find("context"), list),
             f"{row.place}: the label {text[:80]!r} could mean either. Write idiomatic or literal, or name the label "
             "that means idiomatic with --idiomatic_label.",
         )
-        return LABELS.get(text)
+        return None
 
-    def _require_two_labels(self, rows: list[Row], source: Source) -> None:
-        others = sorted({*map(self._label_text, rows)} - {"", str(self.idiomatic_label).casefold(), *LABELS})
-        require(
-            len(others) < 2, f"{source}: has the labels {others[:9]} beside --idiomatic_label. Only one is literal."
-        )
+    def other_splits(self, source: Source) -> set[str]:
+        """Those that a training file holds too."""
+        rows = source.table({*SENTENCES, *EXPRESSIONS, *LABEL_COLUMNS}, split_column="") or []
+        named = {SPLIT_VALUES.get(str(row.label("split")).lower()) for row in rows} - {None}
+        found = named or (set(self._splits.values()) if self.idiom_splits_file else set())
+        return {split for split in SPLITS[1:] if split in found and "train" in found}
+
+    @cached_property
+    def _literal_labels(self) -> set[str]:
+        return set()
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {}
+
+    def spelling(self, idiom: str) -> str:
+        """The first that was read, so that letter case does not make two idioms of one."""
+        return self._spellings.setdefault((idiom := " ".join(idiom.split())).casefold(), idiom)
 
     @cached_property
     def _splits(self) -> dict[str, str | None]:

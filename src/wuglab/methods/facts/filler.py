@@ -10,7 +10,7 @@ import regex
 from tqdm.auto import tqdm
 
 from wuglab.engine.alignment import token_ids
-from wuglab.errors import require
+from wuglab.errors import InputError, did_you_mean, require
 from wuglab.methods.facts.decoding import Decoding, Filling, Input, decode, run_together
 from wuglab.methods.facts.templates import BLANK, Query
 from wuglab.methods.grammar.scorer import Scorer
@@ -72,6 +72,8 @@ class BlankFiller:
     def fill(self, text: list[str], decoding: Decoding = ..., **rules: Any) -> list[Answer]: ...
     def fill(self, text: str | list[str], decoding: Decoding = "confidence", **rules: Any) -> Answer | list[Answer]:
         """Each text holds one `[Y]`. `rules` are max_tokens, max_passes, refine and length_rule."""
+        for name in rules.keys() - DecodingRules.__dataclass_fields__.keys():
+            raise InputError(f"fill has no option {name}.{did_you_mean(name, DecodingRules.__dataclass_fields__)}")
         texts = [text] if isinstance(text, str) else list(text)
         for own in texts:
             require(own.count(BLANK) == 1, f"{own[:80]!r} must hold {BLANK} exactly once.")

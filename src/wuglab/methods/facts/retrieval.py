@@ -44,7 +44,10 @@ def predictions(
     counts: Counter[str],
 ) -> list[Item]:
     """For each decoding and fact. A fact with a label that the tokenizer cannot spell gets no answer and no tally."""
-    described = [list(_described(filler, *own)) for own in relations]
+    described, uses = [list(_described(filler, *own)) for own in relations], Counter[tuple[str, str]]()
+    for _, item in (each for own in described for each in own):
+        uses[key := (item["set"], item["id"])] += 1
+        item["id"] += f"/template {uses[key]}" * (uses[key] > 1)
     queries = [query for own in described for query, item in own if "skipped" not in item]
     answers = {name: iter(own) for name, own in filler.answers(queries, decodings, rules).items()}
     items: dict[str, list[Item]] = {name: [] for name in decodings}

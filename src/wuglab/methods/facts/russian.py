@@ -31,8 +31,12 @@ def inflect_russian(name: str, case: str, gender: str | None) -> str:
     head = next((at for at, (_, own) in enumerate(words) if not own or own.tag.POS == "NOUN"), len(words))
     animacy = "anim" if gender or any(own and own.tag.animacy == "anim" for _, own in words[: head + 1]) else "inan"
     for word, reading in reversed(words if gender else words[: head + 1]):
-        wanted = {RUSSIAN_CASES[case]}
-        if reading and len(word[0]) > 1 and (form := reading.inflect(wanted | {animacy}) or reading.inflect(wanted)):
+        if not reading or len(word[0]) == 1:
+            continue
+        # Only these forms show animacy. Asked for another, pymorphy3 would change the gender to find one.
+        shows_animacy = reading.tag.gender == "masc" or reading.tag.number == "plur"
+        wanted = {RUSSIAN_CASES[case], reading.tag.number}
+        if form := (shows_animacy and reading.inflect(wanted | {animacy})) or reading.inflect(wanted):
             name = name[: word.start()] + _with_capitals(form.word, word[0]) + name[word.end() :]
     return name
 

@@ -27,13 +27,14 @@ def add_weights(items: Sequence[Item]) -> None:
 
 
 def fact_scores(items: Sequence[Item], empty_as_zero: bool) -> list[Score]:
-    by_relation = [row for key, own in _grouped(items, "method", "set", "relation").items() for row in _rows(*key, own)]
+    by_relation = [row for key, own in _grouped(items, "method", "set", "relation").items() for row in _rows(key, own)]
     by_language = _means(by_relation, "language", empty_as_zero)
     overall = _means([row | {"set": ALL} for row in by_language], "overall", empty_as_zero)
     return [*by_relation, *by_language, *overall, *_agreement(items)]
 
 
-def _rows(method: str, language: str, relation: str, items: list[Item]) -> Iterator[Score]:
+def _rows(names: Sequence[str], items: list[Item]) -> Iterator[Score]:
+    method, language, relation = names
     keys, scored = {"level": "relation", "relation": relation, "method": method}, [own for own in items if own["tally"]]
     for subset, lengths in SUBSETS.items():
         right = [item["tally"]["correct"] for item in scored if item["gold_tokens"] in lengths]

@@ -12,10 +12,10 @@ import sentencex
 import xxhash
 
 from wuglab.methods.idioms.matcher import Hit, IdiomMatcher
+from wuglab.methods.text import letters
 from wuglab.options import option, require_at_least
 
 MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|[{}\ufffd]|\[/\w+\]")
-NOT_LETTERS = re.compile(r"[\W_]+")
 GRAM, GRAM_STEP = 16, 8
 MIN_CONTAINED = GRAM + GRAM_STEP  # A shorter sentence may be little more than the idiom, so it must be equal.
 
@@ -34,11 +34,6 @@ class CorpusRules:
     def __post_init__(self) -> None:
         require_at_least(1, self, "max_per_idiom", "min_words", "max_words")
         require_at_least(0, self, "max_gap")
-
-
-def letters(text: str) -> str:
-    """What stays the same when a sentence is tokenised or typeset differently."""
-    return NOT_LETTERS.sub("", text).casefold()
 
 
 class KnownSentences:

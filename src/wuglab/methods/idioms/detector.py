@@ -1,5 +1,6 @@
 """Is this use of an expression idiomatic or literal?"""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -56,6 +57,8 @@ def _matcher_of(idiom: str) -> IdiomMatcher:
 def located(usage: Usage, counts: Counter[str]) -> Usage:
     """With a span, if one can be found. Of several, the first."""
     if usage.span:
+        edges = (usage.sentence[max(0, at - 1) : at + 1] for at in usage.span)
+        counts["spans_inside_a_word"] += any(re.fullmatch("[A-Za-z]{2}", own) for own in edges)
         return usage
     spans = locate(_matcher_of(usage.idiom), usage.sentence)
     counts["expressions_not_found"] += not spans
@@ -72,6 +75,9 @@ class IdiomDetector(SpanClassifier):
     def __init__(self, model: Any, tokenizer: Any = None, **options: Any) -> None:
         given = {name: options.pop(name, None) for name in DEFAULTS}
         super().__init__(model, tokenizer, **options)
+        saved, asked = self.settings.get("idiom_tokens", "none"), given["idiom_tokens"]
+        agrees = saved == "none" or asked in (None, "none", saved)
+        require(agrees, f"The model has {saved} tokens, not {asked} ones. Leave out --idiom_tokens, or name another.")
         for name, default in DEFAULTS.items():
             self.setting(name, given[name], default)
         fits = self.num_spans == self.spans_for(self.pooling)
@@ -107,7 +113,9 @@ class IdiomDetector(SpanClassifier):
     def predict(self, uses: Iterable[tuple[str, str] | tuple[str, str, int, int]]) -> list[float]:
         """The probability of being idiomatic, for each sentence with its expression and, if known, its offsets."""
         usages = []
-        for number, (sentence, idiom, *offsets) in enumerate(uses):
+        for number, use in enumerate(uses):
+            require(not isinstance(use, str), "Give a list of (sentence, idiom) pairs.")
+            sentence, idiom, *offsets = use
             span = checked_span(f"Use {number}", sentence, *offsets) if offsets else None
             usages.append(located(Usage(f"Use {number}", idiom, sentence, span), Counter()))
             require(usages[-1].span, f"Use {number}: {idiom!r} is not in its sentence. Give its start and end.")

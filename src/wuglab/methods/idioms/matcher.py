@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from wuglab.errors import require
@@ -17,7 +18,8 @@ OWNER_WORDS = re.compile(r"(?i)\b(?:(?:someone|somebody|sb|one)'s|your)(?= )")
 OBJECT, OWNER, SELF = "<object>", "<owner>", "<self>"
 SAME_WORD = {"an": "a", "'": "'s"}
 MAX_SLOT_WORDS = 3
-MIN_LIKENESS = 0.75
+MIN_STEM = 4
+UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # Thai, Lao, Japanese and Chinese.
 
 
 class Hit(NamedTuple):
@@ -59,6 +61,7 @@ class IdiomMatcher:
     """
 
     def __init__(self, idioms: Iterable[str], max_gap: int = 1) -> None:
+        require(not isinstance(idioms, str), "Give a list of idioms, and not one string.")
         self.max_gap, self._root = max_gap, _Node()
         self._bases: dict[str, set[str]] = {}  # From an inflected form.
         self.idioms = sorted(set(idioms))
@@ -160,16 +163,28 @@ def locate(matcher: IdiomMatcher, sentence: str) -> list[tuple[int, int]]:
     """Where the matcher's one expression is, in a sentence that is known to hold it, in any language."""
     if hits := matcher.find(sentence):
         return [hit[1:] for hit in hits]
-    wanted = " ".join(word for word in _pattern(matcher.idioms[0]) if word[0] != "<")
-    words, size = list(re.finditer(r"\w+", sentence)), wanted.count(" ") + 1
-    likeness, best = SequenceMatcher(b=wanted, autojunk=False), (MIN_LIKENESS, 0, 0)
-    for first in range(len(words)):
-        for last in range(first + max(1, size - 1), min(first + size + 2, len(words)) + 1):
-            likeness.set_seq1(" ".join(word[0] for word in words[first:last]).lower())
-            if likeness.quick_ratio() > best[0] and (ratio := likeness.ratio()) > best[0]:
-                best = (ratio, words[first].start(), words[last - 1].end())
-    if (
-        not best[2] and (at := sentence.find(matcher.idioms[0])) >= 0 and not wanted.isascii()
-    ):  # A script without spaces.
-        return [(at, at + len(matcher.idioms[0]))]
-    return [best[1:]] if best[2] else []
+    (idiom,), found = matcher.idioms, []
+    wanted = [word for word in _pattern(idiom) if word[0] not in "<'" and word not in english.ARTICLES]
+    words = [word for word in TOKEN.finditer(_plain(sentence)) if word[0][0].isalnum()]
+    for first in range(len(words)) if wanted else ():
+        if _is_form_of(words[first][0], wanted[0]) and (last := _end_of(words, first, wanted[1:])) is not None:
+            found.append((last - first, words[first].start(), words[last].end()))
+    if not found and UNSPACED.search(idiom) and (at := sentence.find(idiom)) >= 0:
+        return [(at, at + len(idiom))]
+    return [min(found)[1:]] if found else []
+
+
+def _end_of(words: Sequence[re.Match[str]], at: int, wanted: Sequence[str]) -> int | None:
+    for word in wanted:
+        near = range(at + 1, min(at + 2 + MAX_SLOT_WORDS, len(words)))
+        if (at := next((own for own in near if _is_form_of(words[own][0], word)), -1)) < 0:
+            return None
+    return at
+
+
+def _is_form_of(word: str, base: str) -> bool:
+    """An English inflection, or the same stem with another short ending. A short word must be whole."""
+    word, shared = word.lower(), len(list(takewhile(bool, map(eq, word.lower(), base))))
+    if word == base or (len(base) > 1 and word in english.verb_forms(base) and base not in PREPOSITIONS):
+        return True
+    return shared >= max(MIN_STEM, len(base) - 2) and len(word) - shared <= 3

@@ -1,9 +1,10 @@
 """An expression as one token: its name, and its place in the text (Adiga, 2023)."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
+
+from wuglab.methods.text import letters
 
 Naming = Literal["dictionary", "surface"]  # The study's options 1 and 2.
 Placement = Literal["replace", "append"]
@@ -17,7 +18,7 @@ class Rewritten(NamedTuple):
 
 def token_name(expression: str) -> str:
     """In lower case throughout, which an uncased tokenizer leaves as it is."""
-    return "id" + re.sub(r"[\W_]", "", unicodedata.normalize("NFC", expression).lower()) + "id"
+    return f"id{letters(unicodedata.normalize('NFC', expression))}id"
 
 
 def with_tokens(text: str, hits: Iterable[tuple[str, int, int]], naming: Naming, placement: Placement) -> Rewritten:

@@ -13,11 +13,11 @@ def reserve(usages: Mapping[int, Usage], reserved: int, shots: int) -> tuple[lis
     Of each idiom and label, `reserved` rows are set aside, but never the last. The first `shots` are trained on.
     Their order depends on their text alone, so the settings nest and every seed has the same rows.
     """
-    kinds: dict[tuple[str, int | None], list[int]] = {}
-    for index in sorted(usages, key=lambda index: xxhash.xxh3_64_intdigest(usages[index].sentence.encode())):
-        if usages[index].labelled:
-            kinds.setdefault((usages[index].idiom, usages[index].label), []).append(index)
-    aside = [own[: min(reserved, len(own) - 1)] for own in kinds.values()]
-    gone = {index for own in aside for index in own}
-    left = {index: usage for index, usage in usages.items() if index not in gone}
-    return [usages[index] for own in aside for index in own[:shots]], left
+    kinds: dict[tuple[str, int | None], dict[str, Usage]] = {}
+    for usage in sorted(usages.values(), key=lambda own: xxhash.xxh3_64_intdigest(own.sentence.encode())):
+        if usage.labelled:
+            kinds.setdefault((usage.idiom, usage.label), {}).setdefault(usage.sentence, usage)
+    aside = [list(own.values())[: min(reserved, len(own) - 1)] for own in kinds.values()]
+    gone = {(usage.idiom, usage.sentence) for own in aside for usage in own}  # With any repeats of them.
+    left = {index: usage for index, usage in usages.items() if (usage.idiom, usage.sentence) not in gone}
+    return [usage for own in aside for usage in own[:shots]], left
