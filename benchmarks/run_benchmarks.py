@@ -1,7 +1,7 @@
 """Time the real scripts beside their baselines, and exit with status 1 if a target is missed.
 
     python benchmarks/run_benchmarks.py DATA [training] [pll] [corpus] [long] [childes] [tagging] [prediction]
-        [dumps] [brackets] [entities] [probes] [idioms] [matcher] [facts]
+        [dumps] [brackets] [entities] [probes] [idioms] [matcher] [facts] [metrics] [factors]
 
 DATA is laid out as docs/development.md says. Run nothing else meanwhile.
 """
@@ -17,6 +17,7 @@ from entitycs import brackets, dumps, entities
 from facts import facts
 from idioms import idioms, matcher
 from measure import ROOT, Report, measure, race
+from metrics import factors, metrics
 from probes import probes
 from transfer import prediction, tagging
 
@@ -169,7 +170,7 @@ def main() -> None:
         benchmark.__name__: benchmark
         for benchmark in (
             *(training, pll, long, corpus, childes, tagging, prediction, dumps, brackets, entities, probes),
-            *(idioms, matcher, facts),
+            *(idioms, matcher, facts, metrics, factors),
         )
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -179,6 +180,7 @@ def main() -> None:
     parser.add_argument("--dev_step", type=int, default=10, help="every so many sentences of English dev are used")
     parser.add_argument("--idiom_steps", type=int, default=40)
     parser.add_argument("--max_facts", type=int, default=32, help="of each of two relations and two languages")
+    parser.add_argument("--max_pairs", type=int, default=400, help="of WMT, for metrics")
     parser.add_argument("--tagging_steps", type=int, default=200)
     parser.add_argument(
         "--paradigms", nargs=2, default=["agreement_subject_verb-across_relative_clause", "binding-principle_a"]

@@ -8,11 +8,10 @@ Without a probe it trains one. OUT/map.html needs no network.
 
 import logging
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path, PurePath
 
 from wuglab.data.treebanks import DEPREL, TreeReader
-from wuglab.errors import require
+from wuglab.errors import require, require_extra
 from wuglab.methods.syntax.projection import PROJECTIONS, differences, lay_out, sample_points
 from wuglab.methods.syntax.saving import PROBES
 from wuglab.methods.syntax.structure import evaluate, tree_examples
@@ -60,10 +59,7 @@ def main() -> None:
     data, reader, args, model_args, settings, training, output, run_args = groups
 
     with start_run(*groups, writes=[PAGE, POINTS, PROBES, PREDICTIONS]) as run:
-        require(
-            find_spec("openTSNE") and find_spec("plotly"),
-            "The map needs two more libraries: pip install 'wuglab[map]'.",
-        )
+        require_extra("map", "openTSNE", "plotly")
         saved, reader = model_args.saved_probe(settings, reader)
         usable = not saved or (saved.probe.shape.task != "label" and (saved.probe.shape.rank or 0) > 1)
         require(

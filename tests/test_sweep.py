@@ -126,8 +126,9 @@ def test_mistakes_are_found_before_any_run(refusal, sweep, tmp_path, description
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "experiments/recipes").glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_plans_valid_runs(wuglab, recipe, capsys):
-    known = ("childes", "second", "news", "wikipedia", "zorro", "model", "corpus", "wikiann", "magpie")
+    known = ("childes", "second", "news", "wikipedia", "zorro", "model", "corpus", "wikiann", "magpie", "pairs")
     values = [f"{name}=x" for name in known if f" {name}=" in recipe.read_text()]
+    values += ["metrics=[chrf]"] * ("metrics" in recipe.stem)
     with pytest.raises(FileNotFoundError):
         wuglab("sweep", "--config", recipe.stem, *["--set", *values] * bool(values), "--dry_run")
     last_seed = yaml.safe_load(recipe.read_text()).get("seeds", [9])[-1]

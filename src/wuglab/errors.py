@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class InputError(ValueError):
@@ -11,6 +12,11 @@ class InputError(ValueError):
 def require(condition: object, message: str) -> None:
     if not condition:
         raise InputError(message)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        require(find_spec(module), f"This needs {module}, from an extra. Run `pip install 'wuglab[{extra}]'`.")
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

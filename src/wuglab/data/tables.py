@@ -120,12 +120,15 @@ def _find_header(path: Path, lines: Iterator[tuple[int, str]], columns: Sequence
     raise InputError(f"{path}: no header names the columns {list(columns)}; {found}. Add one, or name your columns.")
 
 
+def tab_cells(line: str) -> list[str]:
+    """Many TSV writers never quote, so a cell may open with a quotation mark that belongs to the sentence."""
+    cells = (cell.strip() for cell in line.split("\t"))
+    return [cell[1:-1].replace('""', '"') if QUOTED_CELL.fullmatch(cell) else cell for cell in cells]
+
+
 def _split(lines: Iterable[tuple[int, str]], separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     if separator == "\t":
-        # Many TSV writers never quote, so a cell may open with a quotation mark that belongs to the sentence.
-        for number, line in lines:
-            cells = [cell.strip() for cell in line.split("\t")]
-            yield number, [cell[1:-1].replace('""', '"') if QUOTED_CELL.fullmatch(cell) else cell for cell in cells]
+        yield from ((number, tab_cells(line)) for number, line in lines)
         return
     numbers: list[int] = []
 

@@ -23,6 +23,8 @@ Reads = list[tuple[int, ...]]  # Each is a position in the input, and whatever t
 
 
 class BatchedModel:
+    shows_progress = True
+
     def __init__(
         self, logits: ChosenLogits, tokenizer: PreTrainedTokenizerBase, batch_tokens: int | None, distributed: bool
     ) -> None:
@@ -40,7 +42,7 @@ class BatchedModel:
                 chunk.setdefault(ids, []).extend(zip(positions, range(total, total + len(positions)), strict=True))
                 total += len(positions)
         outputs = np.zeros((total, size), np.float32)
-        with self._scoring(total) as progress:
+        with self._scoring(total, quiet=not self.shows_progress) as progress:
             for logits, rows, (places,) in self._run(chunk, size, progress):
                 outputs[places] = logits.float().cpu()[rows].numpy()
         outputs = self.workers.merge(outputs, self.model.device)

@@ -1,7 +1,7 @@
 """Linear layers through oneDNN. PyTorch gives float32 products to MKL, which leaves AVX-512 unused on AMD cores."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, cast
 
@@ -105,6 +105,12 @@ class _OneDnnLinear(nn.Linear):
                 states, self.weight, self.bias
             )
         return super().forward(states)
+
+
+def fast_linears(model: nn.Module) -> AbstractContextManager[None]:
+    """For a model that runs as it is."""
+    on_cpu = next(model.parameters()).is_cpu and onednn_is_faster()
+    return through_onednn([module for module in model.modules() if type(module) is nn.Linear and on_cpu])
 
 
 @contextmanager

@@ -104,6 +104,9 @@ class Checkpoint:
             else self.encoder()
         )
 
+    def translator(self) -> PreTrainedModel:
+        return self._load(transformers.AutoModelForSeq2SeqLM, "translation model", dtype=torch.float32)
+
     def encoder(self) -> PreTrainedModel:
         """Without any head."""
         config = self.config()

@@ -120,3 +120,24 @@ class WordStates(BatchedModel):
                 sums.index_add_(0, torch.from_numpy(words_of), states.float().cpu().index_select(0, rows))
         require(not sums.sum().isnan(), NOT_A_NUMBER)
         return sums.div_(torch.tensor(sizes)[:, None]).unflatten(1, (len(layers), -1)).numpy()
+
+
+class TokenStates(WordStates):
+    """A vector for each token, the special ones included."""
+
+    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, **options: Any) -> None:
+        super().__init__(model, tokenizer, **options)
+        self.tokenizer, self.shows_progress = tokenizer, False
+
+    def token_states(self, texts: Sequence[Sequence[int]], layers: Sequence[int]) -> list[np.ndarray]:
+        """[tokens, layers, hidden] for each text's ids. A long one has the special tokens of its outer windows."""
+        (before, after), self.logits.layers, inputs = self.frame, layers, []
+        for ids in texts:
+            for start, own in windows(range(len(ids)), len(ids), self.room):
+                window = (*before, *ids[start : start + self.room], *after)
+                first = own[0] - start + len(before) if own and own[0] else 0
+                last = own[-1] + 1 - start + len(before) if own and own[-1] + 1 < len(ids) else len(window)
+                inputs.append((window, range(first, last)))
+        hidden = self.model.config.get_text_config().hidden_size
+        states = self.outputs(inputs, len(layers) * hidden).reshape(-1, len(layers), hidden)
+        return np.split(states, np.cumsum([len(ids) + self.frame.size for ids in texts]))[:-1]

@@ -101,8 +101,8 @@ def bars(values: Mapping[str, float], y_label: str) -> Figure:
     return figure
 
 
-def dots(series: Mapping[str, Mapping[str, tuple[float, float]]], styles: Mapping[str, int], y_label: str) -> Figure:
-    """Each series has a value and a spread for some of the categories."""
+def dots(series: Mapping[str, Mapping[str, tuple[float, ...]]], styles: Mapping[str, int], y_label: str) -> Figure:
+    """Each series has a value for some of the categories, with one spread or those below and above."""
     categories = list(dict.fromkeys(name for points in series.values() for name in points))
     figure = Figure((max(7, 0.24 * len(categories)), 3.2 + LEGEND_LINE_INCHES * len(series)), layout="constrained")
     axes = figure.add_subplot(ylabel=y_label, xlim=(-0.7, len(categories) - 0.3))
@@ -110,7 +110,8 @@ def dots(series: Mapping[str, Mapping[str, tuple[float, float]]], styles: Mappin
     for order, (name, points) in enumerate(series.items()):
         x = np.array([categories.index(own) for own in points]) + 0.6 * ((order + 0.5) / len(series) - 0.5)
         style: dict[str, Any] = _line_style(Curve(name, styles[name], [(0,)])) | {"linestyle": "none", "markersize": 5}
-        handles.append(axes.errorbar(x, *np.array(list(points.values())).reshape(-1, 2).T, **style))
+        spreads = [[own[side] for own in points.values()] for side in (1, -1)]
+        handles.append(axes.errorbar(x, [own[0] for own in points.values()], spreads, **style))
     axes.set_xticks(range(len(categories)), map(printable, categories), rotation=90 if len(categories) > 9 else 0)
     figure.legend(handles, map(printable, series), loc="outside lower center", frameon=False)
     return figure

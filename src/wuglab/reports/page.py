@@ -15,6 +15,7 @@ from wuglab.reports.sections.corpora import corpora
 from wuglab.reports.sections.examples import examples
 from wuglab.reports.sections.facts import facts
 from wuglab.reports.sections.idioms import idioms
+from wuglab.reports.sections.metrics import metrics
 from wuglab.reports.sections.probes import probes
 from wuglab.reports.sections.runs import runs
 from wuglab.reports.sections.scores import final_scores, learning_curves
@@ -22,7 +23,19 @@ from wuglab.reports.sections.transfer import transfer
 from wuglab.reports.tables import FORMATS, write_table
 
 PAGE, FIGURES, TABLES = "report.html", "figures", "tables"
-SECTIONS = (runs, transfer, idioms, probes, facts, final_scores, learning_curves, comparisons, corpora, examples)
+SECTIONS = (
+    runs,
+    transfer,
+    idioms,
+    probes,
+    facts,
+    metrics,
+    final_scores,
+    learning_curves,
+    comparisons,
+    corpora,
+    examples,
+)
 PLOTS_PER_WORKER = 4  # Fewer would not repay a worker's start.
 
 

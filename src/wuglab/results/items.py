@@ -29,7 +29,22 @@ RATIOS = {
 # A metric is the mean of those of its ratios that are defined.
 METRICS = {name: [name] for name in RATIOS if "_of_" not in name} | {"macro_f1": ["f1_of_0", "f1_of_1"]}
 # What an item is, as opposed to what a model made of it.
-CONTENT = ("good", "bad", "prefix", "text", "group", "tokens", "sentence1", "sentence2", "gold", "gold_intent", "query")
+CONTENT = (
+    "good",
+    "bad",
+    "prefix",
+    "text",
+    "group",
+    "tokens",
+    "sentence1",
+    "sentence2",
+    "gold",
+    "gold_intent",
+    "query",
+    "anchor",
+    "paraphrase",
+    "adversary",
+)
 BASELINE_METHOD = "frequency"
 
 Key = tuple[str, Any]  # Set and id.

@@ -12,7 +12,7 @@ from wuglab.results.folders import SavedRun
 from wuglab.results.record import Score
 
 # All other keys of a row say what was measured.
-MEASURED = ("value", "n", "low", "high", "ties", "step", "words_seen", "milestone")
+MEASURED = ("value", "n", "low", "high", "std_error", "t", "p", "unmatched", "ties", "step", "words_seen", "milestone")
 
 
 def subject(row: Score) -> tuple[tuple[str, Any], ...]:

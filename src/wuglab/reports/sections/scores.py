@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wuglab.errors import require
 from wuglab.reports.figures import Curve, curve_grid
+from wuglab.reports.metrics import METRIC_COMMANDS
 from wuglab.reports.parts import Entry, Plot, Section, Study, Table, bounded, interval, number, scale, with_unit
 from wuglab.reports.probes import PROBE_COMMANDS
 from wuglab.reports.transfer import TRANSFER_COMMANDS, is_transfer_score
@@ -14,7 +15,17 @@ from wuglab.results.items import BASELINE_METHOD
 from wuglab.results.record import ALL, Score
 
 PANELS_A_FIGURE = 24
-OWN_SECTIONS = ("compare", "childes", "convert", "entitycs", "idiom-corpus", "add-tokens", "facts", *PROBE_COMMANDS)
+OWN_SECTIONS = (
+    "compare",
+    "childes",
+    "convert",
+    "entitycs",
+    "idiom-corpus",
+    "add-tokens",
+    "facts",
+    *PROBE_COMMANDS,
+    *METRIC_COMMANDS,
+)
 X_LABELS = {"step": "step", "words_seen": "words seen"}
 # A model's default method. Masked and causal models are shown together under them.
 LIKELIHOODS = ("pll", "causal")

@@ -26,7 +26,7 @@ class SweepDescription:
     )
 
     def read_stages(self) -> dict[str, Stage]:
-        keys = [key for key in Stage.__dataclass_fields__ if getattr(self, key)]
+        keys = [key for key in Stage.__dataclass_fields__ if getattr(self, key, None)]
         if not self.stages:
             require(self.command, "The sweep has no command. Name a file with --config, or give --command.")
             name = str(self.command)

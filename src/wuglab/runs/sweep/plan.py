@@ -27,6 +27,7 @@ Settings = dict[str, Any]  # Values are text, lists of text or mappings, as in a
 @dataclass
 class Stage:
     command: str = ""
+    after: str = ""  # A stage to follow, although none of its output is used.
     settings: Settings = field(default_factory=dict)
     grid: Settings = field(default_factory=dict)
     debug_settings: Settings = field(default_factory=dict)
@@ -60,7 +61,10 @@ def read_stage(name: str, description: Any) -> Stage:
     keys = list(Stage.__dataclass_fields__)
     for key, value in description.items():
         require(key in keys, f"Stage {name}: unknown key {key!r}. A stage has {', '.join(keys)}.")
-        require(key == "command" or isinstance(value, dict), f"Stage {name}: write {key} as `option: value` lines.")
+        require(
+            key in ("command", "after") or isinstance(value, dict),
+            f"Stage {name}: write {key} as `option: value` lines.",
+        )
     stage, commands = Stage(**description), [command for command in find_scripts() if command != "sweep"]
     stage.command = str(stage.command).replace("_", "-")
     require(stage.command in commands, f"Stage {name}: its command must be one of {', '.join(commands)}.")
@@ -137,7 +141,8 @@ def _combinations(stage: str, grid: Settings) -> Iterator[tuple[str, Settings]]:
 def _parents(
     name: str, settings: Settings, stages: Mapping[str, Stage], earlier: dict[str, list[PlannedRun]]
 ) -> Sequence[PlannedRun | None]:
-    named = [stage for stage in stages if stage in PLACEHOLDER.findall(repr(settings))]
+    named = [stage for stage in stages if stage in (stages[name].after, *PLACEHOLDER.findall(repr(settings)))]
+    require(stages[name].after in ("", *stages), f"Stage {name}: there is no stage {stages[name].after} to follow.")
     if not named:
         return [None]
     require(named[-1] in earlier and named[-1] != name, f"Stage {name}: ${{{named[-1]}}} must be a stage above it.")

@@ -1,0 +1,147 @@
+"""Pairs of sentences and their scores: tables with named columns, STS, and the files of Kaster et al. (2021)."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from wuglab.data.files import format_suffix
+from wuglab.data.lines import read_lines, with_plain_spaces
+from wuglab.data.tables import JSON_SUFFIXES, MAX_TITLE_LINES, SEPARATORS, Row, read_table, tab_cells
+from wuglab.errors import InputError, require
+
+PairLayout = Literal["sts", "study-mono", "study-wmt", "study-de", "study-zh", "study-mlqe"]
+PAIR_COLUMNS = {
+    "sts": "genre file year id score ref mt",
+    "study-mono": "score ref mt",
+    "study-wmt": "score mt ref",
+    "study-de": "score mt src",
+    "study-zh": "score mt src",
+    "study-mlqe": "score src mt",
+}
+STUDY_METRICS = "bertscore laser muse moverscore sbert sbert_wk labse msbert bleurt"
+# What the study calls sbert_wk is a plain mean, which `wuglab metric-scores` calls bert_mean.
+SCORED_COLUMNS = {
+    "study-mono": f"s1 s2 sem syn mor lex fasttext {STUDY_METRICS}",
+    "study-de": "s2 s1 sem syn mor lex_word lex fasttext laser muse xmoverscore labse msbert",
+    "study-zh": "s2 s1 sem syn lex_word lex fasttext laser muse xmoverscore labse msbert",
+}
+ROLES = {
+    "candidate": ("mt", "candidate", "hypothesis", "translation", "sentence2", "s2"),
+    "reference": ("ref", "reference", "sentence1", "s1"),
+    "source": ("src", "source"),
+    "human": ("score", "sem", "human", "human_score", "label"),
+}
+MISSING = ("", "na", "n/a", "null", "none")
+SCORES = "scores.csv"
+
+
+class Pair(NamedTuple):
+    candidate: str
+    reference: str | None = None
+    source: str | None = None
+    human: float | None = None
+    source_language: str | None = None
+    target_language: str = "en"
+    row: Row = Row("A pair", {})
+
+
+def is_number(text: str | None) -> bool:
+    return bool(re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text or ""))
+
+
+def number_in(row: Row, column: str) -> float | None:
+    """None for an empty cell. A decimal comma is read too."""
+    if (text := row.label(column) or "").lower() in MISSING:
+        return None
+    with suppress(ValueError):
+        if math.isfinite(value := float(text.replace(",", "."))):
+            return value
+    raise InputError(f"{row.place}: {column} is {text[:40]!r}, and not a finite number. Mend it, or leave it empty.")
+
+
+def headerless_rows(path: Path, names: Sequence[str], encoding: str, is_sts: bool = False) -> Iterator[Row]:
+    """A row is one line, so that an unclosed quotation mark cannot swallow the next. STS quotes nothing."""
+    for number, line in read_lines(path, encoding):
+        if not line.strip():
+            continue
+        cells = line.rstrip("\n").split("\t")[: len(names)] if is_sts else tab_cells(line)
+        if len(cells) > len(names):  # A quoted cell may hold a tab.
+            cells = next(csv.reader([line], delimiter="\t"))
+        place = f"{path}, line {number}"
+        require(len(cells) == len(names), f"{place}: has {len(cells)} fields, not {len(names)}. Check --layout.")
+        yield Row(place, dict(zip(names, cells, strict=True)))
+
+
+def named_rows(path: Path, known: Sequence[str], encoding: str, at_least: int = 2) -> list[Row] | None:
+    """None unless the file has a header with so many of the `known` names."""
+    if format_suffix(path) in (".parquet", *JSON_SUFFIXES):
+        return list(read_table(path, (), encoding))
+    for _, line in islice(read_lines(path, encoding), MAX_TITLE_LINES):
+        cells = (cell.strip().strip('"').casefold() for cell in re.split(f"[{SEPARATORS}]", line))
+        if len(names := [cell for cell in cells if cell in known]) >= at_least:
+            return list(read_table(path, names, encoding))
+    return None
+
+
+def first_cells(path: Path, encoding: str) -> list[str]:
+    return next((tab_cells(line) for _, line in read_lines(path, encoding) if line.strip()), [])
+
+
+def read_pairs(
+    path: Path, layout: str | None, encoding: str, source_language: str | None, target_language: str | None
+) -> list[Pair]:
+    """A row's `lp`, such as de-en, comes before the languages given."""
+    rows = None if layout else named_rows(path, [name for names in ROLES.values() for name in names], encoding)
+    if rows is None:
+        layout = layout or _layout_of(path, encoding)
+        rows = list(headerless_rows(path, PAIR_COLUMNS[layout].split(), encoding, layout == "sts"))
+    require(rows, f"{path}: holds no pairs. Check the file.")
+    present = {name.casefold() for name in rows[0].cells}
+    columns = {role: next((name for name in names if name in present), None) for role, names in ROLES.items()}
+    require(
+        columns["candidate"] and (columns["reference"] or columns["source"]),
+        f"{path}: has the columns {list(rows[0].cells)}. Name yours mt with ref or src, or sentence1 and sentence2.",
+    )
+    source_language = source_language or {"study-de": "de", "study-zh": "zh"}.get(layout or "")
+    pairs = []
+    for row in rows:
+        texts = [with_plain_spaces(row.label(name) or "") if name else None for name in list(columns.values())[:3]]
+        human = number_in(row, columns["human"]) if columns["human"] else None
+        source, _, target = (row.label("lp") or "").lower().partition("-")
+        languages = source or source_language, target or target_language or "en"
+        pairs.append(Pair(texts[0] or "", texts[1], texts[2], human, *languages, row))
+    return pairs
+
+
+def _layout_of(path: Path, encoding: str) -> str:
+    """The two layouts of sentences that are alike in their roles."""
+    cells = first_cells(path, encoding)
+    scored = [at for at, cell in enumerate(cells) if is_number(cell)]
+    if len(cells) >= 7 and 4 in scored:
+        return "sts"
+    if len(cells) == 3 and scored[:1] == [0]:
+        # Direct assessments are standardised. In such a file the roles differ, and position cannot tell them.
+        signed = any(line.startswith("-") for _, line in read_lines(path, encoding))
+        require(not signed, f"{path}: has no header to say which sentence is the translation. Give --layout.")
+        return "study-mono"
+    raise InputError(f"{path}: has no header that names mt and ref or src. Add one, or give --layout.")
+
+
+def read_translations(path: Path, by_word: bool, encoding: str) -> dict[str, str | list[str]]:
+    """By source sentence. The study's files hold tokens, which come as lists."""
+    found: dict[str, str | list[str]] = {}
+    for row in read_table(path, ["source"], encoding):
+        tokens = row.label("word_by_word" if by_word else "sentence")
+        require(tokens or not by_word, f"{row.place}: has no word_by_word. Use --lex_translation sentence.")
+        found[plain_key(row.text("source", True))] = tokens.split() if tokens else row.text("translation", True)
+    return found
+
+
+def plain_key(text: str) -> str:
+    """Writers of tables disagree on quotation marks."""
+    return " ".join(text.replace('"', "").split())
