@@ -88,7 +88,7 @@ def main() -> None:
         with run.folder.staging() as folder:
             for split, names in splits.items():
                 write_split(folder, split, SCHEMA, statistics.counting(split, corpus.tables(names)))
-            write_dataset_card(folder, DESCRIPTION)
+            write_dataset_card(folder, DESCRIPTION, "-".join(selection.languages or ()).lower(), wuglab_task="lm")
         run.results.scores += statistics.scores()
         overall = [row for row in run.results.scores if row["level"] == "overall"]
         counts["utterances_kept"] = sum(row["value"] for row in overall if row["metric"] == "utterances")

@@ -29,9 +29,10 @@ from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.console import reporting_errors
 from wuglab.runs.launch import free_gpus
+from wuglab.runs.output import require_own_folder
 from wuglab.runs.resources import process_count
 from wuglab.runs.run import Run, start_run
-from wuglab.runs.sweep.checks import check_inputs, require_known_options, require_own_folder, warn_of_runs_left_out
+from wuglab.runs.sweep.checks import check_inputs, require_known_options, warn_of_runs_left_out
 from wuglab.runs.sweep.description import SweepDescription
 from wuglab.runs.sweep.plan import DEFAULT_SETTING, RUNS, plan_runs
 from wuglab.runs.sweep.queue import Queue
@@ -76,6 +77,9 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
     slots: list[str | None] = [gpu for _ in range(args.parallel_runs) for gpu in devices] or [None] * args.parallel_runs
     queue = Queue(slots, threads=max(1, run.settings["num_threads"] // len(slots)))
     queue.work_through(to_do)
+    for entry, own in zip(listed, runs, strict=True):
+        entry |= {"failure": queue.failures[own.run]} if own.run in queue.failures else {}
+    write_json(run.output_dir / SWEEP, {"format": SWEEP_FORMAT, "runs": listed})
 
     summed_up, probed, transfer = [], [], dict[str, dict[str, list[Score]]]()
     detectors: dict[str, list[Score]] = {}
@@ -121,7 +125,7 @@ def main() -> None:
         if args.debug:
             args.output_dir, args.overwrite_output_dir = str(Path(args.output_dir, DEBUG)), True
         root = Path(args.output_dir).expanduser()
-        require_own_folder(root, allowed=[DEBUG, LOCK])
+        require_own_folder(root, "sweep", allowed=[DEBUG, LOCK])
         planned = plan_runs(
             description.read_stages(),
             description.seeds or [42],

@@ -35,7 +35,8 @@ logger = logging.getLogger(__name__)
 class FactArguments:
     """Facts"""
 
-    dataset_name: str | None = option(None, "The data folder of X-FACTR.")
+    dataset_name: str | None = option(None, "The data folder of X-FACTR, or a Hub dataset of its files.")
+    dataset_revision: str | None = option(None, "A branch, tag or commit on the Hub.")
     test_file: str | None = option(None, "In its place: a table of your own.")
     template: str | None = option(None, "In place of a table's own, such as '[X] was born in [Y].'")
     languages: list[str] | None = option(None, "Unset: all. A table that names none is in the one given, or English.")
@@ -52,7 +53,7 @@ class FactArguments:
     def read(self, encoding: str, counts: Counter[str]) -> list[Relation]:
         require(bool(self.dataset_name) != bool(self.test_file), "Give --dataset_name or --test_file, or try --sample.")
         if self.dataset_name:
-            data = XFactr(self.dataset_name, encoding)
+            data = XFactr(self.dataset_name, encoding, self.dataset_revision)
             languages, names = self.chosen("languages", data.languages), self.chosen("relations", list(data.prompts))
             return list(data.relations(languages, names, self.max_facts, counts))
         found = read_fact_table(

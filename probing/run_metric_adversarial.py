@@ -6,6 +6,7 @@
 freitag permutes the nouns of each pair's first sentence. paws picks from pairs that are labelled 1 or 0.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,8 @@ from wuglab.runs.flags import OutputArguments, RunArguments
 from wuglab.runs.metrics import MetricArguments, PairFileArguments, score_pairs
 from wuglab.runs.run import start_run
 
+logger = logging.getLogger(__name__)
+
 TRIPLES, NOUN, PAWS_TRIPLES, PARAPHRASE_QUANTILE = "triples.jsonl", "NN", 300, 0.75
 
 
@@ -42,6 +45,7 @@ class TripleArguments:
     style: Literal["freitag", "paws"] = option("freitag", "How triples are built from --pairs_file.")
     min_score: float | None = option(None, "From which a pair is a paraphrase for freitag. Unset: the third quartile.")
     max_triples: int | None = option(None, f"Unset: all, or for paws the {PAWS_TRIPLES} widest gaps in overlap.")
+    may_be_empty: bool = option(False, "Pairs that give no triples are no error, so that a sweep goes on.")
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "max_triples")
@@ -68,7 +72,9 @@ def freitag_triples(
     human = [pair.human for pair in pairs if pair.human is not None]
     if human:
         floor = np.quantile(human, PARAPHRASE_QUANTILE) if args.min_score is None else args.min_score
-        floor = max(human) if len(set(human)) == 2 and args.min_score is None else floor
+        if args.min_score is None and 2 * sum(own >= floor for own in human) > len(human):  # Many are tied there.
+            floor = min((own for own in human if own > floor), default=floor)
+        logger.info("Pairs with a score of at least %g are the paraphrases.", floor)
         pairs = [pair for pair in pairs if pair.human is not None and pair.human >= floor]
         counts["pairs_below_min_score"] = len(human) - len(pairs)
     differing = [pair for pair in pairs if letters(pair.candidate) not in ("", letters(str(pair.reference)))]
@@ -97,15 +103,22 @@ def main() -> None:
             triples, scores = read_triples(existing_file(args.triples_file), run_args.encoding)
         else:
             pairs = list(data.read(run_args).values())
-            require(pairs[0].reference is not None, "Triples are built from pairs in one language. Add a column ref.")
-            if args.style == "paws":
+            if pairs[0].reference is None:
+                triples = []
+            elif args.style == "paws":
                 require({pair.human for pair in pairs} == {0, 1}, "--style paws needs a column label with 1 and 0.")
                 labelled = ((str(pair.reference), pair.candidate, bool(pair.human)) for pair in pairs)
                 triples = paws_triples(labelled, args.max_triples or PAWS_TRIPLES)
             else:
                 triples = freitag_triples(pairs, args, data, run_args.encoding, output.seed, run.results.counts)
         triples = triples[: args.max_triples]
-        require(triples, f"There are no triples. Check the file and --style. {run.results.count_line()}")
+        if not triples:
+            problem = f"There are no triples. They need pairs with a column ref. {run.results.count_line()}"
+            require(args.may_be_empty, problem)
+            return logger.warning(problem)
+        for own in [own for own in scorer.names if own.kind == "column"]:
+            logger.warning("%s is a ready column, so it has no scores for the triples.", own.name)
+            scorer.names.remove(own)
 
         language = data.target_language or "en"
         compared = [Pair(text, own.anchor, own.anchor, None, language, language) for own in triples for text in own[1:]]

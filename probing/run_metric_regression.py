@@ -30,7 +30,7 @@ from wuglab.runs.metrics import warn_of_leaks
 from wuglab.runs.run import start_run
 
 TABLE = "regression.csv"
-NO_METRICS = ("", "id", "sid", "index", "year", "system", "lp", "fasttext", "lex_word", *FACTORS)
+NO_METRICS = ("", "id", "sid", "index", "year", "system", "lp", "lex_word", *FACTORS)
 
 
 @dataclass
@@ -56,9 +56,7 @@ class RegressionArguments:
         if self.layout:
             rows: list[Row] | None = list(headerless_rows(path, SCORED_COLUMNS[self.layout].split(), encoding))
         else:
-            rows = named_rows(
-                path, [name.casefold() for name in (*FACTORS, *(self.factors or ()))], encoding, at_least=1
-            )
+            rows = named_rows(path, [[name.casefold() for name in self.factors or FACTORS]], encoding)
         require(rows, f"{path}: has no rows under a header that names the factors. Give --factors or --layout.")
         return rows or []
 
@@ -71,10 +69,16 @@ def main() -> None:
         if run_args.sample:
             args.scores_file = args.scores_file or pair_sample(SCORED)
         rows = args.rows(run_args.encoding)
+        human = next((name for name in ROLES["human"] if rows[0].find(name) is not None), None)
+        for row in rows if human and rows[0].find("sem") is None else ():
+            row.cells["sem"] = row.find(str(human))
         present = {name.casefold(): name for name in rows[0].cells}
         factors = [name.casefold() for name in args.factors or FACTORS if args.factors or name in present]
         texts = (name for names in ROLES.values() for name in names)
-        others = [present[name] for name in present.keys() - {*NO_METRICS, *texts, *factors}]
+        others = [
+            present[name]
+            for name in present.keys() - {*NO_METRICS, *texts, *factors, *["fasttext"] * bool(args.layout)}
+        ]
         # A column that is mostly numbers is a metric, so that a slip in it is reported and not passed over.
         numeric = {
             name

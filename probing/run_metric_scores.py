@@ -102,7 +102,8 @@ def main() -> None:
 
     writes = [SCORES, PREDICTIONS, VECTORS, LEXICON, TRANSLATIONS, TRANSLATED, MAP]
     with start_run(*groups, writes=writes) as run, TemporaryDirectory() as scratch:
-        numbered, scorer = data.read(run_args), metric_args.scorer(options, run_args)
+        with_scores = "sem" in map(str.lower, factor_args.factors or ["sem"])
+        numbered, scorer = data.read(run_args, with_scores), metric_args.scorer(options, run_args)
         pairs = list(numbered.values())
         run.results.counts["pairs"] = len(pairs)
         if across.translate_to:

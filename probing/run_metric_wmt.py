@@ -35,8 +35,9 @@ TABLE, SEARCHED = "metric-scores.tsv", "searched"
 class WmtArguments:
     """WMT"""
 
-    dataset_name: str | None = option(None, "A folder of judgements, and of texts or scores.")
-    testset: str = option("newstest", "How the names of the test sets that are used begin.")
+    dataset_name: str | None = option(None, "A folder or Hub dataset of judgements, and of texts or scores.")
+    dataset_revision: str | None = option(None, "A branch, tag or commit on the Hub.")
+    testset: str = option("newstest", "Its name, or how that begins.")
     language_pairs: list[str] | None = option(None, "Such as de-en. Unset: all that are judged.")
     level: Literal["both", "segment", "system"] = option("both", "With segment, only judged outputs are scored.")
     scores_file: list[str] | None = option(None, f"Ready scores. Unset: the folder's files named like {TABLE}.")
@@ -79,7 +80,9 @@ def main() -> None:
 
     with start_run(*groups, writes=[TABLE]) as run:
         require(args.dataset_name or run_args.sample, "There is no data. Give --dataset_name, or try --sample.")
-        folder = WmtFolder(args.dataset_name or pair_sample(WMT), args.testset, run_args.encoding)
+        folder = WmtFolder(
+            args.dataset_name or pair_sample(WMT), args.testset, run_args.encoding, args.dataset_revision
+        )
         judgements, scorer = args.judgements(folder), metric_args.scorer(options, run_args)
         ready = folder.scores([*map(existing_file, args.scores_file or ())] or folder.named(rf"{TABLE}$"))
         scores = {name: {key: own[key] for key in own if key[0] in judgements} for name, own in ready.items()}
@@ -113,7 +116,7 @@ def main() -> None:
         if run.is_main:
             header = ["metric", "lp", "testset", "system", "sid", "score"]
             lines = (
-                (name, lp, args.testset, *rest, value)
+                (name, lp, folder.testset, *rest, value)
                 for name, own in scores.items()
                 for (lp, *rest), value in own.items()
             )

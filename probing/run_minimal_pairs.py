@@ -24,8 +24,12 @@ from wuglab.runs.run import start_run
 class PairArguments:
     """Minimal pairs"""
 
-    suite: str | None = option(None, "A file, a folder or a Hub dataset.")
-    suite_format: SuiteFormat | None = option(None, "Required. In zorro files the bad sentence comes first.")
+    suite: str | None = option(
+        None, "A file, a folder or a Hub dataset. Also --dataset_name.", aliases=["--dataset_name"]
+    )
+    suite_format: SuiteFormat | None = option(
+        None, "Required, unless converted. In zorro files the bad sentence comes first."
+    )
     dataset_revision: str | None = option(None, "A branch, tag or commit of a suite on the Hub.")
     eval_languages: list[str] | None = option(None, "Of MultiBLiMP, such as eng deu. Unset: all.")
     max_pairs: int | None = option(None, "Only the first so many pairs of each paradigm.")

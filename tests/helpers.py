@@ -92,10 +92,13 @@ def predictions(folder):
     return [json.loads(line) for line in (folder / "predictions.jsonl").read_text().splitlines()]
 
 
-def two_processes(*arguments):
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+def two_processes(*arguments):
     config = ROOT / "accelerate_configs/cpu_two_processes.yaml"
     launcher = [
         sys.executable,
@@ -104,6 +107,6 @@ def two_processes(*arguments):
         "--config_file",
         config,
         "--main_process_port",
-        port,
+        free_port(),
     ]
     return [str(part) for part in (*launcher, *arguments, "--use_cpu")]

@@ -2,6 +2,7 @@
 
 import csv
 import random
+import shutil
 import subprocess
 
 import evaluate
@@ -217,6 +218,35 @@ def test_paws_triples_use_no_sentence_twice():
 def test_no_row_is_lost(tmp_path, content):
     pairs = read_pairs(write(tmp_path / "pairs.tsv", content), None, "utf-8", None, None)
     assert [own[:4] for own in pairs] == [("b", '"An open quote', None, 4.5), ("d", "c", None, 1)]
+
+
+def test_columns_are_found_in_any_row_and_an_empty_one_is_absent(tmp_path):
+    lines = '{"mt": "a", "ref": "", "src": ["b"]}\n{"mt": "", "src": "c", "score": 2}\n'
+    pairs = read_pairs(write(tmp_path / "pairs.jsonl", lines), None, "utf-8", None, None)
+    assert [own[:4] for own in pairs] == [("a", None, "b", None), ("", None, "c", 2)]
+
+
+def test_options_from_python_are_checked():
+    with pytest.raises(InputError, match="moverscore_form must be"):
+        MetricScorer("moverscore", moverscore_form="Inverse")
+    assert MetricScorer("bleu").score(["我喜欢猫。"], ["我很喜欢猫。"], target_language="zh")["bleu"][0] > 0.5
+
+
+def test_the_human_score_is_a_factor_under_its_own_name(wuglab, tmp_path):
+    table = write(tmp_path / "s.csv", "score,lex,fasttext\n1,2,1\n2,1,3\n3,5,2\n4,4,5\n")
+    assert values(wuglab("metric-regression", "--scores_file", table), "coef_sem", "test", set="fasttext")
+
+
+def test_wmt_mixes_neither_test_sets_nor_segments(wuglab, tmp_path):
+    folder = shutil.copytree(pair_sample(WMT), tmp_path / "wmt")
+    flags = ["metric-wmt", "--dataset_name", folder, "--language_pairs", "qaa-en"]
+    whole = wuglab(*flags, "--metrics", "chrf")
+    for name in ("newstestB.system.1.qaa-en", "newstestB-qaaen-ref.en"):
+        write(folder / name, "other\n" * 20)
+    assert wuglab(*flags, "--metrics", "chrf", out="again")["scores"] == whole["scores"]
+    lines = (tmp_path / "out/metric-scores.tsv").read_text().splitlines(keepends=True)
+    part = wuglab(*flags, "--scores_file", write(tmp_path / "part.tsv", "".join(lines[::3])), out="part")
+    assert values(part, "system_pearson", "test") == [None]
 
 
 def test_roles_are_not_guessed_from_position(tmp_path):

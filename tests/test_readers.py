@@ -155,6 +155,7 @@ def test_corpus_from_the_hub(tmp_path, monkeypatch, streaming):
     monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
     monkeypatch.setattr(datasets, "packaged_load", datasets.load_dataset, raising=False)
     monkeypatch.setattr(datasets, "load_dataset", load)
+    monkeypatch.setattr("wuglab.data.corpora.note_streamed", lambda *named: None)
     first, second = (CorpusReader().hub("some/corpus", None, None, streaming)["train"] for _ in range(2))
     assert [text for text, _ in first.read()] == ["one", "two"]
     assert first.identity() == second.identity()

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections import Counter
 from itertools import islice
+from types import SimpleNamespace
 
 import huggingface_hub
 import numpy as np
@@ -180,6 +181,7 @@ def test_from_dump_to_checkpoint(wuglab, saved, tmp_path, strategy):
 def test_the_published_corpus_is_read_from_the_hub_and_streamed(wuglab, saved, published, monkeypatch, capsys):
     names = [path.relative_to(published).as_posix() for path in published.rglob("*.parquet")]
     monkeypatch.setattr(huggingface_hub, "is_offline_mode", lambda: False)
+    monkeypatch.setattr(huggingface_hub, "dataset_info", lambda name, **options: SimpleNamespace(sha="0"))
     monkeypatch.setattr(huggingface_hub, "list_repo_files", lambda name, **options: [*names, "README.md"])
     opened = lambda _, path, **options: (published / path.removeprefix("datasets/huawei-noah/entity_cs/")).open("rb")  # noqa: E731
     monkeypatch.setattr(huggingface_hub.HfFileSystem, "open", opened)

@@ -4,7 +4,7 @@ seeds: [42]
 stages:
   scores:
     command: metric-scores
-    settings: &inputs {pairs_file: "${pairs}", metrics: "${metrics}"}
+    settings: {pairs_file: "${pairs}", metrics: "${metrics}"}
     debug_settings: &few {max_pairs: 50}
   regression:
     command: metric-regression
@@ -12,7 +12,7 @@ stages:
   adversarial:
     command: metric-adversarial
     after: regression
-    settings: *inputs
+    settings: {pairs_file: "${pairs}", metrics: "${metrics}", may_be_empty: true}
     debug_settings: *few
   report:
     command: report

@@ -2,7 +2,7 @@
 
 from dataclasses import field, fields
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from wuglab.errors import require
 
@@ -32,6 +32,16 @@ def require_at_least(minimum: int, settings: Any, *names: str) -> None:
     for name in names:
         value = getattr(settings, name)
         require(value is None or value >= minimum, f"--{name} must be at least {minimum}, not {value}.")
+
+
+def require_choices(settings: Any) -> None:
+    """Flags are checked by their parser. This does so for a call from Python."""
+    for item in fields(settings):
+        kinds = (own for own in (item.type, *get_args(item.type)) if get_origin(own) is Literal)
+        choices, value = [choice for own in kinds for choice in get_args(own)], getattr(settings, item.name)
+        require(
+            not choices or value in (*choices, item.default), f"{item.name} must be one of {choices}, not {value!r}."
+        )
 
 
 def require_shares(settings: Any, *names: str) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-FOLDERS = ("corpora", "pretraining", "finetuning", "probing", "experiments")
+FOLDERS = ("corpora", "pretraining", "finetuning", "probing", "hub", "experiments")
 
 
 def command_name(script: Path) -> str:

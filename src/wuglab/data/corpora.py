@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from wuglab.data import spans
 from wuglab.data.cache import digest
 from wuglab.data.files import SPLIT_NAMES, content_digest, data_files, existing_file, format_suffix, uncompressed
-from wuglab.data.hub import dataset_file, dataset_listing, loading, remote_file
+from wuglab.data.hub import dataset_file, dataset_listing, loading, note_streamed, remote_file
 from wuglab.data.lines import read_filled_lines
 from wuglab.data.tables import TABLE_SUFFIXES, Row, is_table, read_parquet, read_table
 from wuglab.errors import InputError, require
@@ -113,6 +113,7 @@ class CorpusReader:
 
         with loading(name, "dataset"):
             splits = datasets.load_dataset(name, config, revision=revision, streaming=streaming)
+        note_streamed(name, revision)
         corpora = {}
         for split, dataset in splits.items():
             if split in SPLIT_NAMES and SPLIT_NAMES[split] not in corpora:

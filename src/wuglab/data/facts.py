@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from wuglab.data.files import COMPRESSED
+from wuglab.data.hub import local_folder
 from wuglab.data.lines import read_filled_lines, with_plain_spaces
 from wuglab.data.tables import Row, read_table
 from wuglab.errors import require
@@ -55,8 +56,8 @@ def _in_fixed_order(items: Sequence[T], limit: int | None) -> list[T]:
 
 
 class XFactr:
-    def __init__(self, name: str, encoding: str) -> None:
-        self.folder, self.encoding = Path(name).expanduser(), encoding
+    def __init__(self, name: str, encoding: str, revision: str | None = None) -> None:
+        self.folder, self.encoding = local_folder(name, revision), encoding
         self.folder = self.folder / "data" if (self.folder / "data" / FACTS).is_dir() else self.folder
         mend = "Name the data folder of github.com/jzbjyb/X-FACTR, or your own table as --test_file."
         require((self.folder / FACTS).is_dir(), f"{name}: has no folder {FACTS}. {mend}")

@@ -9,6 +9,7 @@ from typing import IO
 import huggingface_hub
 
 from wuglab.data.files import visible_files
+from wuglab.data.provenance import REVISIONS, note_snapshot
 from wuglab.errors import InputError, first_line, require
 
 HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -36,7 +37,25 @@ def dataset_folder(name: str, revision: str | None, subfolders: Sequence[str] | 
         folder = huggingface_hub.snapshot_download(
             name, repo_type="dataset", revision=revision, allow_patterns=patterns
         )
-    return Path(folder)
+    return note_snapshot(name, folder)
+
+
+def local_folder(name: str, revision: str | None = None) -> Path:
+    """A folder, or the files of a Hub dataset."""
+    path = Path(name).expanduser()
+    return path if path.exists() else dataset_folder(name, revision)
+
+
+def note_streamed(name: str, revision: str | None) -> None:
+    """A stream leaves nothing in the cache that would tell its commit."""
+    if name not in REVISIONS and not Path(name).exists() and not huggingface_hub.is_offline_mode():
+        with loading(name, "dataset"):
+            REVISIONS[name] = str(huggingface_hub.dataset_info(name, revision=revision).sha)
+
+
+def note_model(name: str, revision: str | None) -> None:
+    for file in () if Path(name).exists() else ("tokenizer.json", "config.json"):
+        note_snapshot(name, str(huggingface_hub.try_to_load_from_cache(name, file, revision=revision)))
 
 
 def dataset_listing(name: str, revision: str | None) -> list[str]:
@@ -50,10 +69,11 @@ def dataset_listing(name: str, revision: str | None) -> list[str]:
 
 def dataset_file(name: str, file: str, revision: str | None) -> Path:
     with loading(name, "dataset"):
-        return Path(huggingface_hub.hf_hub_download(name, file, repo_type="dataset", revision=revision))
+        return note_snapshot(name, huggingface_hub.hf_hub_download(name, file, repo_type="dataset", revision=revision))
 
 
 def remote_file(name: str, file: str, revision: str | None) -> IO[bytes]:
     """Its parts are fetched as they are read, and not stored."""
+    note_streamed(name, revision)
     with loading(name, "dataset"):
         return huggingface_hub.HfFileSystem().open(f"datasets/{name}/{file}", revision=revision)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from wuglab.data.dataset_folder import DATA, write_split
+from wuglab.data.hub import local_folder
 from wuglab.data.tables import read_table
 from wuglab.errors import require
 
@@ -25,7 +26,7 @@ def write_sentences(folder: Path, sentences: Sequence[Sentence]) -> None:
 
 
 def _own_file(name: str, file: str) -> Path:
-    path = Path(name, file).expanduser()
+    path = local_folder(name) / file
     require(path.is_file(), f"{name}: is no output of `wuglab idiom-corpus`. Run that on your text first.")
     return path
 

@@ -31,12 +31,12 @@ SCORED_COLUMNS = {
     "study-zh": "s2 s1 sem syn lex_word lex fasttext laser muse xmoverscore labse msbert",
 }
 ROLES = {
-    "candidate": ("mt", "candidate", "hypothesis", "translation", "sentence2", "s2"),
+    "candidate": ("mt", "candidate", "sentence2", "s2", "hypothesis", "translation"),
     "reference": ("ref", "reference", "sentence1", "s1"),
     "source": ("src", "source"),
     "human": ("score", "sem", "human", "human_score", "label"),
 }
-MISSING = ("", "na", "n/a", "null", "none")
+MISSING = ("", "na", "n/a", "#n/a", "null", "none")
 SCORES = "scores.csv"
 
 
@@ -77,14 +77,16 @@ def headerless_rows(path: Path, names: Sequence[str], encoding: str, is_sts: boo
         yield Row(place, dict(zip(names, cells, strict=True)))
 
 
-def named_rows(path: Path, known: Sequence[str], encoding: str, at_least: int = 2) -> list[Row] | None:
-    """None unless the file has a header with so many of the `known` names."""
+def named_rows(path: Path, wanted: Sequence[Sequence[str]], encoding: str) -> list[Row] | None:
+    """None unless the file has a header with a name from each of the `wanted` lists."""
     if format_suffix(path) in (".parquet", *JSON_SUFFIXES):
-        return list(read_table(path, (), encoding))
+        rows = list(read_table(path, (), encoding))
+        absent = dict.fromkeys(name for row in rows for name in row.cells)
+        return [row._replace(cells=absent | row.cells) for row in rows]
     for _, line in islice(read_lines(path, encoding), MAX_TITLE_LINES):
-        cells = (cell.strip().strip('"').casefold() for cell in re.split(f"[{SEPARATORS}]", line))
-        if len(names := [cell for cell in cells if cell in known]) >= at_least:
-            return list(read_table(path, names, encoding))
+        cells = {cell.strip().strip('"').casefold() for cell in re.split(f"[{SEPARATORS}]", line)}
+        if all(cells.intersection(names) for names in wanted):
+            return list(read_table(path, [name for names in wanted for name in names if name in cells], encoding))
     return None
 
 
@@ -93,15 +95,22 @@ def first_cells(path: Path, encoding: str) -> list[str]:
 
 
 def read_pairs(
-    path: Path, layout: str | None, encoding: str, source_language: str | None, target_language: str | None
+    path: Path,
+    layout: str | None,
+    encoding: str,
+    source_language: str | None,
+    target_language: str | None,
+    with_scores: bool = True,
 ) -> list[Pair]:
     """A row's `lp`, such as de-en, comes before the languages given."""
-    rows = None if layout else named_rows(path, [name for names in ROLES.values() for name in names], encoding)
+    wanted = [ROLES["candidate"], ROLES["reference"] + ROLES["source"]]
+    rows = None if layout else named_rows(path, wanted, encoding)
     if rows is None:
         layout = layout or _layout_of(path, encoding)
         rows = list(headerless_rows(path, PAIR_COLUMNS[layout].split(), encoding, layout == "sts"))
     require(rows, f"{path}: holds no pairs. Check the file.")
-    present = {name.casefold() for name in rows[0].cells}
+    present = {name.casefold() for name in rows[0].cells if any(row.label(name) for row in rows)}
+    present |= {*ROLES["candidate"][:1]} & {name.casefold() for name in rows[0].cells}
     columns = {role: next((name for name in names if name in present), None) for role, names in ROLES.items()}
     require(
         columns["candidate"] and (columns["reference"] or columns["source"]),
@@ -110,12 +119,23 @@ def read_pairs(
     source_language = source_language or {"study-de": "de", "study-zh": "zh"}.get(layout or "")
     pairs = []
     for row in rows:
-        texts = [with_plain_spaces(row.label(name) or "") if name else None for name in list(columns.values())[:3]]
-        human = number_in(row, columns["human"]) if columns["human"] else None
-        source, _, target = (row.label("lp") or "").lower().partition("-")
+        texts = [_text(row, name) if name else None for name in list(columns.values())[:3]]
+        human = number_in(row, columns["human"]) if columns["human"] and with_scores else None
+        lp = (row.label("lp") or "").lower()
+        require(
+            re.fullmatch(r"(\w{2,3}-\w{2,3}([-_]\w+)?)?", lp), f"{row.place}: write lp like de-en, not {lp[:20]!r}."
+        )
+        source, _, target = lp.partition("-")
         languages = source or source_language, target or target_language or "en"
         pairs.append(Pair(texts[0] or "", texts[1], texts[2], human, *languages, row))
     return pairs
+
+
+def _text(row: Row, column: str) -> str:
+    cell = row.find(column)
+    cell = cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
+    require(not isinstance(cell, list | dict), f"{row.place}: {column} holds several texts. Give each its own row.")
+    return with_plain_spaces("" if cell is None else str(cell)).strip()
 
 
 def _layout_of(path: Path, encoding: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from wuglab.data.dataset_folder import CARD
 from wuglab.data.files import data_files, existing_file, set_names
 from wuglab.data.hub import dataset_folder
 from wuglab.data.lines import read_filled_lines, with_plain_spaces
@@ -53,13 +54,14 @@ def read_suite(
     encoding: str = "utf-8",
 ) -> list[Pair]:
     """The first `max_pairs` pairs of each paradigm in a file, folder or Hub dataset, in input order."""
+    require(not languages or suite_format == "multiblimp", "--eval_languages needs the format multiblimp.")
+    paths = [] if suite_format else _converted_files(suite, revision)
     require(
-        suite_format,
+        suite_format or paths,
         f"{suite}: state the suite's format: zorro (bad sentence first), good-first, blimp, multiblimp or table. "
         "Files of one name exist in both line orders, so it is never guessed.",
     )
-    require(not languages or suite_format == "multiblimp", "--eval_languages needs the format multiblimp.")
-    paths = _suite_files(suite, suite_format in LINE_FORMATS, languages, revision)
+    paths = paths or _suite_files(suite, suite_format in LINE_FORMATS, languages, revision)
     names = [_language(path) for path in paths] if suite_format == "multiblimp" else set_names(paths)
     absent = sorted(set(languages or ()) - set(names))
     require(not absent, f"{suite}: has no language {', '.join(absent)}. MultiBLiMP uses codes such as eng and deu.")
@@ -82,6 +84,15 @@ def read_suite(
             if max_pairs is None or index < max_pairs:
                 pairs.append(Pair(paradigm, phenomenon, index, good, bad))
     return pairs
+
+
+def _converted_files(suite: str, revision: str | None) -> list[Path]:
+    """The output of `wuglab convert` needs no format."""
+    folder = Path(suite).expanduser()
+    if not folder.exists() and not folder.suffix and "/" in suite:
+        folder = dataset_folder(suite, revision)
+    converted = (folder / CARD).is_file() and "wuglab_task: minimal-pairs" in (folder / CARD).read_text("utf-8")
+    return data_files(folder, (".parquet",)) if converted else []
 
 
 def _suite_files(suite: str, of_lines: bool, languages: Sequence[str] | None, revision: str | None) -> list[Path]:

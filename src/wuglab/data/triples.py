@@ -18,7 +18,7 @@ Scores = dict[str, list[float | None]]  # By metric: each triple's paraphrase, a
 
 def read_triples(path: Path, encoding: str) -> tuple[list[Triple], Scores]:
     """With the scores that the file has. Without a header it has two rows for each triple, as in the study."""
-    if (rows := named_rows(path, Triple._fields, encoding)) is not None:
+    if (rows := named_rows(path, [[name] for name in Triple._fields], encoding)) is not None:
         return [Triple(*map(row.text, Triple._fields)) for row in rows], {}
     metrics = STUDY_METRICS.split() if len(first_cells(path, encoding)) > 3 else []
     rows = list(headerless_rows(path, ["label", "anchor", "other", *metrics], encoding))

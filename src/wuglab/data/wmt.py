@@ -7,6 +7,7 @@ from itertools import permutations
 from pathlib import Path
 
 from wuglab.data.files import uncompressed, visible_files
+from wuglab.data.hub import local_folder
 from wuglab.data.lines import read_filled_lines, read_lines
 from wuglab.data.sentence_pairs import Pair, number_in
 from wuglab.data.tables import Row, read_table
@@ -32,10 +33,17 @@ class Judgements:
 
 
 class WmtFolder:
-    def __init__(self, name: str, testset: str, encoding: str) -> None:
-        self.folder, self.testset, self.encoding = Path(name).expanduser(), testset, encoding
-        require(self.folder.is_dir(), f"{name}: no such folder. Check the path.")
+    def __init__(self, name: str, testset: str, encoding: str, revision: str | None = None) -> None:
+        self.folder, self.testset, self.encoding = local_folder(name, revision), testset, encoding
+        require(self.folder.is_dir(), f"{name}: is a file. Name its folder.")
         self.files = visible_files(self.folder)
+        judged = {row.label("data") for path in self.named(r"seglevel\.csv$") for row in self._cells(path)} - {None}
+        offered = judged or {name["testset"] for _, name in self._outputs()}
+        names = sorted(
+            str(own) for own in offered if own == testset or (testset not in offered and str(own).startswith(testset))
+        )
+        require(len(names) < 2, f"{name}: has the test sets {' and '.join(names)}. Name one as --testset.")
+        self.testset = names[0] if names else testset
 
     def named(self, pattern: str) -> list[Path]:
         return [path for path in self.files if re.search(pattern, uncompressed(path).name, re.IGNORECASE)]
@@ -67,9 +75,8 @@ class WmtFolder:
                         (lp, system, sid),
                         Pair(row.cells[system], reference, source, None, languages[0], languages[1]),
                     )
-        for path in self.files:
-            name = next(filter(None, (own.fullmatch(uncompressed(path).name) for own in OUTPUTS)), None)
-            if name and name["lp"] == lp and name["testset"].startswith(self.testset) and "hybrid" not in path.name:
+        for path, name in self._outputs():
+            if (name["lp"], name["testset"]) == (lp, self.testset):
                 outputs = self._lines(path)
                 sides = (self._side(name["testset"], lp, side, len(outputs), path) for side in ("ref", "src"))
                 for number, (output, reference, source) in enumerate(zip(outputs, *sides, strict=True), start=1):
@@ -89,6 +96,10 @@ class WmtFolder:
                 require(key not in own, f"{row.place}: a second score for this metric, system and sid. Remove one.")
                 own[key] = _number(row, "score")
         return found
+
+    def _outputs(self) -> Iterator[tuple[Path, re.Match[str]]]:
+        names = ((path, own.fullmatch(uncompressed(path).name)) for path in self.files for own in OUTPUTS)
+        return ((path, name) for path, name in names if name and "hybrid" not in path.name)
 
     def _side(self, testset: str, lp: str, side: str, size: int, outputs: Path) -> Sequence[str | None]:
         paths = self.named(rf"^{re.escape(testset)}-{lp.replace('-', '')}-{side}\.")

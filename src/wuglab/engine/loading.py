@@ -25,7 +25,7 @@ from transformers import (
 )
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
-from wuglab.data.hub import loading
+from wuglab.data.hub import loading, note_model
 from wuglab.errors import InputError, require
 
 logger = logging.getLogger(__name__)
@@ -51,9 +51,11 @@ class Checkpoint:
 
     def _load(self, loader: Any, what: str, **options: Any) -> Any:
         with loading(self.name, what), _without_reports():
-            return loader.from_pretrained(
+            loaded = loader.from_pretrained(
                 self.name, revision=self.revision, trust_remote_code=self.trust_remote_code, **options
             )
+        note_model(self.name, self.revision)
+        return loaded
 
     def config(self) -> PreTrainedConfig:
         return self._load(AutoConfig, "model")

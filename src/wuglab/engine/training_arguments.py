@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import transformers
 from transformers.trainer_utils import SaveStrategy
@@ -12,7 +13,6 @@ from wuglab.options import option, require_at_least
 
 # Each with the only value that it may have, and what to do instead.
 FIXED = {
-    "push_to_hub": (False, "Upload the finished folder with `hf upload`."),
     "auto_find_batch_size": (False, "Lower the batch size and raise --gradient_accumulation_steps."),
     "average_tokens_across_devices": (True, "The loss is always the mean over all of a step's targets."),
     "ignore_data_skip": (False, "A resumed run always goes on with the next batch."),
@@ -39,6 +39,9 @@ class TrainingArguments(transformers.TrainingArguments):
     greater_is_better: bool | None = option(None, "Unset: false, as suits loss and perplexity.")
     disable_tqdm: bool | None = option(None, "Unset: show a progress bar only on a terminal.")
 
+    push_to_hub: bool = option(False, "Publish the finished folder, as `wuglab push` does.")
+    hub_private_repo: bool | None = option(True, "If false, a new repository is public.")
+
     eval_strategy: str | None = option(None, "no, steps or epoch. Unset: steps, if there is validation text.")
 
     def __post_init__(self) -> None:
@@ -50,6 +53,7 @@ class TrainingArguments(transformers.TrainingArguments):
             0, self, "learning_rate", "muon_learning_rate", "weight_decay", "adam_epsilon", "seed", "data_seed"
         )
         require(self.max_steps != 0 and self.num_train_epochs > 0, "--max_steps and --num_train_epochs must be over 0.")
+        self.publishes, self.push_to_hub = self.push_to_hub, False  # The stock push would send checkpoints too.
         adamw = self.optim in ADAMW
         require(self.adam_bias_correction or adamw, f"--optim {self.optim} needs --adam_bias_correction true.")
         require(adamw or not self.muon_learning_rate, f"Muon goes with AdamW. Leave out --optim {self.optim}.")
@@ -70,6 +74,9 @@ class TrainingArguments(transformers.TrainingArguments):
         require(best in ("loss", "perplexity"), "--metric_for_best_model must be loss or perplexity.")
         if self.metric_for_best_model and self.greater_is_better is None:
             self.greater_is_better = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"push_to_hub": self.publishes}
 
     def schedule_validation(self, default_steps: int) -> None:
         if self.validates_if_possible and self.eval_strategy == "no":

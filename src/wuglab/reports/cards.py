@@ -16,9 +16,9 @@ from wuglab.reports.tables import as_markdown
 LANGUAGE_CODE = re.compile(r"([a-z]{2,3})([-_].+)?")
 
 
-def write_dataset_card(folder: Path, description: str, **metadata: Any) -> None:
-    """`description` is Markdown, and `metadata` goes into the header."""
-    files = config_files(folder)
+def write_dataset_card(folder: Path, description: str, only_config: str | None = None, **metadata: Any) -> None:
+    """`description` is Markdown, and `metadata` goes into the header. `only_config` names a single one."""
+    files = {only_config or name: own for name, own in config_files(folder).items()}
     default = next((name for name in files if name.partition("-")[0] == "en"), next(iter(files)))
     configs = [
         {

@@ -61,7 +61,8 @@ def write_report(sections: Sequence[Section], title: str, folder: Path, threads:
         title=title, sections=sections, stems=stems, svgs=svgs, id=id, table_formats=FORMATS
     )
     (folder / PAGE).write_text(page, encoding="utf-8")
-    return Counter(figures=len(plots), tables=len(parts) - len(plots))
+    quoting = sum(part.has_sentences for part in parts)
+    return Counter(figures=len(plots), tables=len(parts) - len(plots), parts_with_sentences=quoting)
 
 
 def _file_stems(sections: Sequence[Section]) -> dict[int, str]:

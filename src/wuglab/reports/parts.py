@@ -39,6 +39,7 @@ class Table:
     note: str = ""
     records: Sequence[dict[str, Any]] = ()  # The unrounded values, for the CSV file. Without them it has the cells.
     text_columns: int = 1  # The others hold numbers.
+    has_sentences: bool = False  # Of the data.
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,14 @@ class Plot:
     title: str
     draw: Callable[[], "Figure"]  # Picklable, so that another process can do it.
     note: str = ""
+    has_sentences: bool = False
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     parts: list[Table | Plot] = field(default_factory=list)
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -124,3 +127,13 @@ def interval(row: Score, sign: str = "") -> str:
     if row["low"] is None:
         return "–"
     return " to ".join(number(bounded(row[key], row["metric"]), row["metric"], sign) for key in ("low", "high"))
+
+
+def spread(row: Score) -> tuple[float, ...]:
+    """For a drawing: the value, and how far its interval reaches below and above it."""
+    ends = (row["value"] if row[end] is None else bounded(row[end], row["metric"]) for end in ("low", "high"))
+    return tuple(scale(row["metric"]) * own for own in (row["value"], *(abs(end - row["value"]) for end in ends)))
+
+
+def p_value(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2g}" if value >= 1e-4 else "<0.0001"

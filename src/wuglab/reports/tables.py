@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from tabulate import tabulate
@@ -32,7 +31,11 @@ def as_text(table: Table) -> str:
 
 
 def as_markdown(table: Table) -> str:
-    return _drawn(table, "pipe", partial(MARKDOWN_SIGNS.sub, r"\\\g<0>"))
+    return _drawn(table, "pipe", markdown_text)
+
+
+def markdown_text(text: str) -> str:
+    return MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def _drawn(table: Table, style: str, escaped: Callable[[str], str]) -> str:

@@ -29,9 +29,7 @@ class SavedRun:
 
     @classmethod
     def load(cls, folder: Path) -> "SavedRun":
-        record = _read_record(folder / RESULTS, FORMAT, ("command", "scores"))
-        whole = all(isinstance(row, dict) and row.keys() >= SCORE_KEYS for row in record["scores"])
-        require(whole, f"{folder / RESULTS}: a score lacks one of {', '.join(sorted(SCORE_KEYS))}. Run it again.")
+        record = read_results(folder)
         details = record.get("counts", {}), record.get("settings", {})
         return cls(folder, record["command"], record.get("model"), record["scores"], *details)
 
@@ -65,13 +63,20 @@ class Condition:
     stage: str | None = None
 
 
+def read_results(folder: Path) -> dict[str, Any]:
+    record = _read_record(folder / RESULTS, FORMAT, ("command", "scores"))
+    whole = all(isinstance(row, dict) and row.keys() >= SCORE_KEYS for row in record["scores"])
+    require(whole, f"{folder / RESULTS}: a score lacks one of {', '.join(sorted(SCORE_KEYS))}. Run it again.")
+    return record
+
+
 def load_conditions(folders: Sequence[str], names: Sequence[str] | None = None) -> list[Condition]:
     """Each with a name of its own within its stage. `names` replaces those of the folders."""
     paths = [Path(folder).expanduser() for folder in folders]
     require(not names or len(names) == len(paths), f"--names needs one name for each of the {len(paths)} folders.")
     require(len({path.resolve() for path in paths}) == len(paths), "A result folder is named twice. Name each once.")
     conditions = []
-    for path, name in zip(paths, names or _short_names(paths), strict=True):
+    for path, name in zip(paths, names or short_names(paths), strict=True):
         require(path.is_dir(), f"{path}: no such folder. Name the --output_dir of a run or a sweep.")
         found = list(_conditions_in(path))
         require(found, f"{path}: holds no finished run, which would have a {RESULTS}. Check the folder.")
@@ -117,7 +122,7 @@ def _joined(*names: str) -> str:
     return "/".join(filter(None, names))
 
 
-def _short_names(paths: Sequence[Path]) -> list[str]:
+def short_names(paths: Sequence[Path]) -> list[str]:
     """The shortest ends of the paths that tell them apart."""
     parts = [path.resolve().parts for path in paths]
     names = []

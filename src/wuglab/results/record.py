@@ -39,6 +39,8 @@ class Results:
     scores: list[Score] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     settings: dict[str, Any] = field(default_factory=dict)
+    sources: list[str] = field(default_factory=list)  # The publishers of the data, as far as they are recognised.
+    revisions: dict[str, str] = field(default_factory=dict)  # The commit of each model and dataset from the Hub.
     versions: dict[str, str] = field(default_factory=library_versions)
 
     def save(self, path: Path) -> None:
@@ -50,12 +52,12 @@ class Results:
 
 
 def score_table(scores: list[Score]) -> str:
-    rows = [_cells(row) for row in _ends_of_curves(scores) if row["metric"] != "sampling_share"]
+    rows = [_cells(row) for row in ends_of_curves(scores) if row["metric"] != "sampling_share"]
     columns = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
     return tabulate([[row[name] for name in columns] for row in rows], columns, disable_numparse=True)
 
 
-def _ends_of_curves(scores: list[Score]) -> list[Score]:
+def ends_of_curves(scores: list[Score], with_first: bool = True) -> list[Score]:
     """Learning curves are too long to print: keep the last step of each, and the first too for overall figures."""
     curves: dict[tuple[Any, ...], list[Score]] = {}
     for row in scores:
@@ -66,7 +68,7 @@ def _ends_of_curves(scores: list[Score]) -> list[Score]:
         if "step" not in first or not later:
             kept += [first, *later]
         else:
-            kept += [first, later[-1]] if first["set"] == ALL else [later[-1]]
+            kept += [first, later[-1]] if first["set"] == ALL and with_first else [later[-1]]
     return kept
 
 

@@ -93,7 +93,7 @@ def parse_arguments(
             from_recipe = Namespace()
             parser.apply_recipe(find_recipe(recipe, Path(sys.argv[0]).parent / "recipes"), from_recipe, translate)
             values = parser.parse_known_args(namespace=from_recipe)[0]
-        require(values.output_dir, "--output_dir is required. Name a new folder for the results.")
+        require(getattr(values, "output_dir", True), "--output_dir is required. Name a new folder for the results.")
         connect_cpu_processes()
         built = tuple(_build(group, values) for group in groups)
         return (*built, _as_recipe(unknown)) if passes_on else built

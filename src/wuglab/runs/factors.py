@@ -93,7 +93,9 @@ class Factors:
             [(code or "", text) for code, text in zip(languages, self.scorer.others(self.pairs), strict=True)],
         ]
         for side in self.sides if self.names not in ([], ["sem"]) else ():
-            for code in sorted({code for code, _ in side}):
+            # A language that was named is believed.
+            named = self.data.target_language or any(pair.row.label("lp") for pair in self.pairs)
+            for code in () if named else sorted({code for code, _ in side}):
                 require_language((text for own, text in side if own == code), code)
 
     def compute(self) -> dict[str, Values]:

@@ -38,6 +38,9 @@ class OutputArguments:
 
     output_dir: str | None = option(None, "A new or empty folder for the results.")
     seed: int = option(42, "Of whatever random numbers the command draws.")
+    push_to_hub: bool = option(False, "Publish the finished folder, as `wuglab push` does.")
+    hub_model_id: str | None = option(None, "Its repository. Unset: the folder's name, in your account.")
+    hub_private_repo: bool = option(True, "If false, a new repository is public.")
 
     def __post_init__(self) -> None:
         require_at_least(0, self, "seed")

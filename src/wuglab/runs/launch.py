@@ -22,16 +22,18 @@ def end_with_parent() -> None:
         PRCTL(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def launch(command: str, flags: Sequence[str], log: Path, gpu: str | None = None) -> subprocess.Popen[bytes]:
-    """Start `wuglab COMMAND FLAGS`, appending its output to `log`."""
+def launch(
+    command: str, flags: Sequence[str], log: Path | None = None, gpu: str | None = None
+) -> subprocess.Popen[bytes]:
+    """Start `wuglab COMMAND FLAGS`, appending its output to `log`. Without one, only its messages show."""
     environment = os.environ | {"PYTHONUNBUFFERED": "1"} | ({} if gpu is None else {"CUDA_VISIBLE_DEVICES": gpu})
-    with log.open("ab") as output:
+    with (log or Path(os.devnull)).open("ab") as output:
         return subprocess.Popen(
             [sys.executable, "-m", "wuglab", command, *flags],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
-            stderr=output,
+            stderr=output if log else None,
             preexec_fn=end_with_parent if PRCTL else None,
         )
 

@@ -15,7 +15,7 @@ from wuglab.errors import require
 from wuglab.methods.similarity.other_metrics import Values
 from wuglab.methods.similarity.parsing import Parse, given_parses, model_name
 from wuglab.methods.similarity.scorer import MetricScorer
-from wuglab.methods.similarity.settings import MetricOptions
+from wuglab.methods.similarity.settings import PRESETS, MetricOptions
 from wuglab.options import option, require_at_least
 from wuglab.runs.flags import RunArguments
 from wuglab.runs.resources import join_processes
@@ -54,6 +54,7 @@ class MetricArguments:
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "batch_tokens")
+        require(self.model_name_or_path or not self.model_revision, "--model_revision needs --model_name_or_path.")
 
     def scorer(self, options: MetricOptions, run_args: RunArguments) -> MetricScorer:
         own = asdict(self)
@@ -62,7 +63,7 @@ class MetricArguments:
             self.metrics or (SAMPLE_METRICS + ["bertscore"] * bool(self.model_name_or_path)) * run_args.sample
         )
         scorer = MetricScorer(**own, **asdict(options), device=device, distributed=True, keep_models=False)
-        warn_of_leaks([each.name for each in scorer.names])
+        warn_of_leaks([name for name in TUNED_ON if any(each.argument == PRESETS[name][1] for each in scorer.names)])
         return scorer
 
 
@@ -90,14 +91,15 @@ class PairFileArguments:
         require_at_least(1, self, "max_pairs")
         require(all("=" in own for own in self.spacy_models or ()), "Write --spacy_models as LANGUAGE=MODEL.")
 
-    def read(self, run_args: RunArguments) -> dict[int, Pair]:
+    def read(self, run_args: RunArguments, with_scores: bool = True) -> dict[int, Pair]:
         """By their place in the file."""
         if run_args.sample and not self.pairs_file:
             self.pairs_file, self.parses_file = pair_sample(PAIRS), self.parses_file or [pair_sample(PARSES)]
         require(self.pairs_file, "There are no pairs. Give --pairs_file, or try --sample.")
         path = existing_file(str(self.pairs_file))
         return subset(
-            read_pairs(path, self.layout, run_args.encoding, self.source_language, self.target_language), self.max_pairs
+            read_pairs(path, self.layout, run_args.encoding, self.source_language, self.target_language, with_scores),
+            self.max_pairs,
         )
 
     def given_parses(self, encoding: str) -> dict[str, Parse]:

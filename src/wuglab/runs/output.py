@@ -128,6 +128,12 @@ class OutputFolder:
         return [entry for entry in self._entries() if _listed_name(entry) in names]
 
 
+def require_own_folder(folder: Path, what: str, allowed: Sequence[str] = ()) -> None:
+    """Some commands go on in their own folder without being told to, so nothing else may pass for one."""
+    names = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
+    require(names <= set(allowed) or MANIFEST in names, f"{folder}: is not empty, and holds no {what}. Name another.")
+
+
 def is_whole_checkpoint(folder: Path) -> bool:
     """Trainer writes its state last, so a kill leaves that file missing or cut short."""
     try:

@@ -40,6 +40,7 @@ class ProbeModelArguments(ModelArguments):
     )
     ranks: list[int] | None = option(None, "A probe for each. Unset: 128.")
     probe_name_or_path: str | None = option(None, "A saved probe or a predictor.params, to use in place of training.")
+    probe_revision: str | None = option(None, "Its branch, tag or commit on the Hub.")
     vector_files: list[str] | None = option(
         None, "SPLIT=FILE: HDF5 vectors. Name the model too if they are of subwords."
     )
@@ -55,7 +56,7 @@ class ProbeModelArguments(ModelArguments):
         name = self.probe_name_or_path
         if not name or Path(name).expanduser().is_file():
             return None, reader
-        saved = SavedProbe.load(name)
+        saved = SavedProbe.load(name, self.probe_revision)
         layer, baseline = saved.probe.shape.layer, saved.vectors.baseline
         require(self.layers in (None, [str(layer)]), f"{name}: reads layer {layer}. Give that as --layers, or none.")
         require(

@@ -4,14 +4,17 @@ import logging
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from wuglab.errors import require
+from wuglab.data.dataset_folder import DATA
+from wuglab.data.provenance import PUBLISHERS, RECOGNISED, REVISIONS, publishers_of
+from wuglab.errors import InputError, require
 from wuglab.options import as_settings
 from wuglab.results.files import write_json_lines
+from wuglab.results.folders import read_results
 from wuglab.results.record import PREDICTIONS, RESULTS, Results, score_table
 from wuglab.runs.console import reporting_errors, set_up_logging
 from wuglab.runs.output import OutputFolder, is_whole_checkpoint
@@ -21,6 +24,7 @@ from wuglab.scripts import command_name
 logger = logging.getLogger(__name__)
 
 INPUT_SUFFIXES = ("_file", "_name", "_name_or_path", "suite", "_store")
+NOT_DATA = ("_or_path", "run_name", "tokenizer_name", "config_name", "runs", "idioms", "exclude")
 INPUT_NAMES = ("input", "runs", "wikipedia", "wikidata", "idioms", "exclude")
 
 
@@ -35,7 +39,9 @@ class Run:
         self.output_dir = Path(settings["output_dir"]).expanduser()
         self._resume = str(settings.get("resume_from_checkpoint") or "false")
         resumes = goes_on or self._resume.lower() != "false"
-        self.folder = OutputFolder(self.output_dir, [RESULTS, *writes], settings["overwrite_output_dir"], resumes)
+        self.folder = OutputFolder(
+            self.output_dir, [RESULTS, *writes], settings.get("overwrite_output_dir", False), resumes
+        )
         self.results = Results(command_name(Path(sys.argv[0])), settings.get("model_name_or_path"), settings=settings)
         self.summary: str | None = None  # Printed in place of the table of scores.
         self._claimed = False
@@ -96,13 +102,34 @@ class Run:
     def finish(self) -> None:
         self.claim()
         if self.is_main:
+            self.results.sources, self.results.revisions = sorted(self._sources()), dict(REVISIONS)
             self.results.save(self.output_dir / RESULTS)
             table = score_table(self.results.scores) if self.summary is None else self.summary
             print("\n" + "\n\n".join(filter(None, (table, self.results.count_line(), f"Saved in {self.output_dir}"))))
 
-    def _inputs(self) -> Iterator[str]:
+    def planned_push(self, token: str | None) -> Callable[[], str]:
+        """The token is checked now, and not after the work."""
+        from wuglab.hub.contents import contents_of
+        from wuglab.hub.upload import Destination
+
+        name = self.settings["hub_model_id"] or self.output_dir.resolve().name
+        destination = Destination(name, token, self.settings["hub_private_repo"] is not False)
+        return lambda: destination.push(contents_of(self.output_dir, destination.repo_id), str(self.output_dir))
+
+    def _sources(self) -> set[str]:
+        """Those of the data that it was given, and those that an earlier run recorded for that data."""
+        names = list(self._inputs(of_data=True))
+        found = publishers_of(names) | RECOGNISED | ({self.results.command} & PUBLISHERS.keys())
+        for path in (Path(name).expanduser().absolute() for name in names):
+            within = [folder.parent for folder in (path, *path.parents[:2]) if folder.name == DATA]
+            for folder in (folder for folder in (path, *within) if (folder / RESULTS).is_file()):
+                with suppress(InputError):  # Another program may have a file of that name.
+                    found.update(read_results(folder).get("sources", ()))
+        return found
+
+    def _inputs(self, of_data: bool = False) -> Iterator[str]:
         for name, value in self.settings.items():
-            if value and names_input(name):
+            if value and names_input(name) and not (of_data and name.endswith(NOT_DATA)):
                 yield from value if isinstance(value, list) else [value]
 
 
@@ -115,10 +142,16 @@ def start_run(*groups: Any, writes: Sequence[str] = (), goes_on: bool = False) -
     with reporting_errors():
         set_up_logging()
         settings = as_settings(*groups)
-        settings |= {"num_threads": use_threads(settings["num_threads"]), "num_processes": process_count()}
+        settings |= {"num_threads": use_threads(settings.get("num_threads")), "num_processes": process_count()}
         keep_freed_memory()
+        REVISIONS.clear()
+        RECOGNISED.clear()
         run = Run(settings, writes, goes_on)
+        token = next(filter(None, (getattr(group, "hub_token", None) for group in groups)), None)
+        push = run.planned_push(token) if settings.get("push_to_hub") and run.is_main else None
         yield run
         run.finish()
+        if push:
+            print(f"Pushed to {push()}")
     if (torch := sys.modules.get("torch")) and torch.distributed.is_available() and torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()

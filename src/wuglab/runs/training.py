@@ -15,7 +15,19 @@ logger = logging.getLogger(__name__)
 # Settings that leave the weights and the curves as they are, or whose effect is compared in another form.
 FREE_ON_RESUME = (
     *("output_dir", "overwrite_output_dir", "resume_from_checkpoint", "run_name", "report_to", "disable_tqdm"),
-    *("log", "save_", "eval_", "do_", "ddp_", "dataloader_pin", "local_rank", "accelerator_config", "use_cpu"),
+    *(
+        "push_to_hub",
+        "hub_",
+        "log",
+        "save_",
+        "eval_",
+        "do_",
+        "ddp_",
+        "dataloader_pin",
+        "local_rank",
+        "accelerator_config",
+        "use_cpu",
+    ),
     *("num_threads", "num_processes", "per_device_", "gradient_", "activation_", "fast_path", "batch_tokens"),
     *("train_file", "validation_file", "test_file", "dataset_name", "tokenizer_name", "probe_suite", "frequency_file"),
     *(

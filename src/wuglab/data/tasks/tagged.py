@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wuglab.data.lines import with_plain_spaces
+from wuglab.data.provenance import RECOGNISED
 from wuglab.data.tables import Row
 from wuglab.data.tasks.conll import read_conll
 from wuglab.data.tasks.slots import is_mtop, massive_words, read_mtop
@@ -36,6 +37,8 @@ class TaggedReader:
         own = [name.casefold() for name in (self.text_column, self.label_column, self.intent_column) if name]
         known = {"id", "utt", "annot_utt", *TOKENS, *TAGS, *own}
         if (rows := source.table(known)) is not None:
+            if rows and all(rows[0].find(name) is not None for name in ATIS_COLUMNS):
+                RECOGNISED.add("multiatis")
             sentences = [self._sentence(row) for row in rows]
             unused = [name for row in rows[:1] for name in row.cells if name and name.casefold() not in known]
             if unused and not any(sentence.labelled for sentence in sentences):

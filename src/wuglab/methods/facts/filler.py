@@ -15,7 +15,7 @@ from wuglab.methods.facts.decoding import Decoding, Filling, Input, decode, run_
 from wuglab.methods.facts.templates import BLANK, Query
 from wuglab.methods.grammar.scorer import Scorer
 from wuglab.methods.tasks.spans import cropped
-from wuglab.options import option, require_at_least
+from wuglab.options import option, require_at_least, require_choices
 
 QUERIES_AT_ONCE = 512
 MAX_TOKENS = 32
@@ -37,7 +37,7 @@ class DecodingRules:
         require_at_least(1, self, "max_tokens")
         require_at_least(0, self, "max_passes")
         require(self.max_tokens <= MAX_TOKENS, f"--max_tokens must be at most {MAX_TOKENS}.")
-        require(self.length_rule in ("sum", "mean"), f"length_rule must be sum or mean, not {self.length_rule!r}.")
+        require_choices(self)
 
     def check(self, decodings: Iterable[str]) -> None:
         for name in decodings:

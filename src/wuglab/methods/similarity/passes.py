@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from tqdm.auto import tqdm
 
-from wuglab.data.hub import loading
+from wuglab.data.hub import loading, note_model
 from wuglab.data.sentence_pairs import Pair
 from wuglab.engine.loading import Checkpoint
 from wuglab.engine.processes import Workers
@@ -139,9 +139,11 @@ def _sentence_transformer(checkpoint: Checkpoint, device: Any) -> Any:
 
     options = {"revision": checkpoint.revision, "trust_remote_code": checkpoint.trust_remote_code}
     with loading(checkpoint.name, "sentence encoder"):
-        return SentenceTransformer(
+        pipeline = SentenceTransformer(
             checkpoint.name, device=str(device), model_kwargs={"dtype": torch.float32}, **options
-        ).eval()
+        )
+    note_model(checkpoint.name, checkpoint.revision)
+    return pipeline.eval()
 
 
 def _opens_with_an_encoder(pipeline: Any) -> bool:

@@ -19,7 +19,7 @@ EXTRA = ("apted", "gensim", "nltk", "ot", "sacrebleu", "sacremoses", "sentence_t
 
 
 class MetricScorer:
-    """`MetricScorer(["bertscore", "chrf"]).score(candidates, references)`. `options` are the command's flags.
+    """`MetricScorer(["bertscore", "chrf"]).score(candidates, references)`. `options` are MetricOptions.
 
     Models load when they are first needed. Without `keep_models`, each is let go when it has scored.
     """
@@ -48,16 +48,24 @@ class MetricScorer:
         self._functions: dict[str, Function] = {}
 
     def score(
-        self, candidates: Sequence[str], references: Sequence[str] | None = None, sources: Sequence[str] | None = None
+        self,
+        candidates: Sequence[str],
+        references: Sequence[str] | None = None,
+        sources: Sequence[str] | None = None,
+        *,
+        source_language: str | None = None,
+        target_language: str = "en",
     ) -> dict[str, Values]:
         """By metric, a score for each candidate. One that is undefined is None."""
         given = [own for own in (candidates, references, sources) if own is not None]
         require(not any(isinstance(own, str) for own in given), "Give lists of texts, and not single strings.")
+        require(all(isinstance(text, str) for own in given for text in own), "Each text must be one string.")
         require(len(set(map(len, given))) == 1, "Give as many references and sources as candidates.")
         sides = (
             [None] * len(candidates) if own is None else [text.strip() for text in own] for own in (references, sources)
         )
-        return self.score_pairs([Pair(text.strip(), *rest) for text, *rest in zip(candidates, *sides, strict=True)])
+        rows = zip(candidates, *sides, strict=True)
+        return self.score_pairs([Pair(a.strip(), b, c, None, source_language, target_language) for a, b, c in rows])
 
     def score_pairs(self, pairs: Sequence[Pair]) -> dict[str, Values]:
         if not pairs:

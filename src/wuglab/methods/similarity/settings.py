@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from wuglab.errors import did_you_mean, require
-from wuglab.options import option, require_at_least
+from wuglab.options import option, require_at_least, require_choices
 
 MBERT, BERT, GPT2 = "google-bert/bert-base-multilingual-cased", "google-bert/bert-base-uncased", "openai-community/gpt2"
 # Each name's kind, and the model that the study used.
@@ -54,6 +54,7 @@ class MetricOptions:
     lm_weight: float = option(0.1, "Of that term. 0 leaves it out.")
 
     def __post_init__(self) -> None:
+        require_choices(self)
         require_at_least(1, self, "ngram")
         require_at_least(0, self, "bertscore_layer", "lm_weight")
         require(self.bertscore_baseline < 1, "--bertscore_baseline must be below 1.")

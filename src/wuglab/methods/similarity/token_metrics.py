@@ -15,7 +15,14 @@ from wuglab.errors import require
 from wuglab.methods.similarity.remapping import load_map
 from wuglab.methods.similarity.settings import MetricOptions
 
-USUAL_LAYERS = {"roberta-large": 17, "roberta-base": 10, "distilbert-base-uncased": 5}
+# The layers that BERTScore's authors chose, by a model's type and depth, where that is not three quarters of it.
+USUAL_LAYERS = {
+    ("roberta", 24): 17,
+    ("roberta", 12): 10,
+    ("roberta", 6): 5,
+    ("distilbert", 6): 5,
+    ("xlm-roberta", 24): 17,
+}
 CANDIDATE, OTHER = range(2)
 
 Ids = tuple[int, ...]  # Without special tokens.
@@ -69,13 +76,12 @@ class _Weighing(EncoderMetric):
 
 
 class BertScore(_Weighing):
-    of_an_empty_text = 0.0
-
     def __init__(self, encoder: TokenStates, options: MetricOptions) -> None:
         super().__init__(encoder, options)
-        usual = USUAL_LAYERS.get(encoder.model.name_or_path.rpartition("/")[2], max(1, 3 * self.depth // 4))
+        usual = USUAL_LAYERS.get((encoder.model.config.model_type, self.depth), max(1, 3 * self.depth // 4))
         self.layers = [usual if options.bertscore_layer is None else options.bertscore_layer]
         require(self.layers[0] <= self.depth, f"--bertscore_layer: the model has {self.depth} layers. Lower it.")
+        self.of_an_empty_text = 0.0 - options.bertscore_baseline / (1 - options.bertscore_baseline)
         self.space = " " * ("ByteLevel" in repr(self.tokenizer.backend_tokenizer.pre_tokenizer))
 
     def ids(self, texts: Sequence[str], side: int, languages: Sequence[str | None]) -> list[Ids]:

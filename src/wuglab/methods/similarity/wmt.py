@@ -12,6 +12,7 @@ from wuglab.errors import require
 from wuglab.methods.similarity.regression import ENSEMBLE, ensemble, pearson
 from wuglab.results.record import Score, score
 
+MIN_COVERAGE = 0.95  # Means over different segments do not compare. A few empty outputs do no harm.
 MAX_ENSEMBLES = 20_000
 
 
@@ -26,6 +27,7 @@ class Judge:
 
         self.segments = [place(systems, sid) for systems, sid, _ in judgements.segments]
         self.rankings = np.array([[place([own], sid) for own in both] for sid, *both in judgements.rankings], int)
+        self.size = len({sid for own, _, sid in places if own == lp})
         self.systems: dict[str, list[int]] = {name: [] for name in judgements.systems}
         for (own, system, _), at in places.items():
             if own == lp and system in self.systems:
@@ -44,7 +46,7 @@ class Judge:
             yield row("segment_tau", (2 * wins - size) / size if size else None, size, len(gains), ties=ties)
         if self.systems:
             defined = (column[own][~np.isnan(column[own])] for own in self.systems.values())
-            means = [own.mean() if len(own) else None for own in defined]
+            means = [own.mean() if len(own) >= max(1, MIN_COVERAGE * self.size) else None for own in defined]
             yield row("system_pearson", *pearson(means, list(self.judgements.systems.values())), len(means))
 
 

@@ -37,11 +37,12 @@ class StructuralProbe:
         model: str | os.PathLike[str] | None = None,
         *,
         device: str | torch.device | None = None,
+        revision: str | None = None,
         trust_remote_code: bool = False,
     ) -> None:
-        saved = SavedProbe.load(os.fspath(probe))
+        saved = SavedProbe.load(os.fspath(probe), revision)
         name = os.fspath(model) if model else saved.model["name"]
-        require(name, f"{probe}: was trained on stored vectors. Name their model: StructuralProbe(probe, model).")
+        require(name, f"{probe}: does not know where its model is. Name that: StructuralProbe(probe, model).")
         checkpoint = Checkpoint(str(name), None if model else saved.model["revision"], trust_remote_code)
         device = device or torch.accelerator.current_accelerator(check_available=True)
         self.vectors = ModelVectors(checkpoint, saved.vectors, saved.seed, device, saved.model["tokenizer"])

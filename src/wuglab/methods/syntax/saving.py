@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from wuglab.data.hub import loading
+from wuglab.data.provenance import note_snapshot
 from wuglab.errors import require
 from wuglab.methods.syntax.probes import Probe, ProbeShape, new_probe
 from wuglab.methods.syntax.vectors import VectorSettings
@@ -36,13 +37,24 @@ class SavedProbe:
         save_file({name: own.cpu().contiguous() for name, own in self.probe.state_dict().items()}, folder / WEIGHTS)
 
     @classmethod
-    def load(cls, name: str) -> "SavedProbe":
-        """From its folder or Hub id, or that of a run with one probe."""
-        with loading(name := str(Path(name).expanduser()), "probe"):
-            folder = Path(name) if Path(name).exists() else Path(huggingface_hub.snapshot_download(name))
+    def load(cls, name: str, revision: str | None = None) -> "SavedProbe":
+        """From its folder, or that of a run with one probe. A Hub id stands for the run's folder."""
+        folder = Path(name).expanduser()
+        root, _, inner = (str(folder), "", "") if folder.exists() else name.partition(f"/{PROBES}/")
+        with loading(root, "probe"):
+            if not folder.exists():
+                folder = (
+                    Path(root)
+                    if Path(root).exists()
+                    else Path(huggingface_hub.snapshot_download(root, revision=revision))
+                )
+                folder = note_snapshot(root, folder / PROBES / inner if inner else folder)
             found = [*folder.glob(ABOUT), *sorted(folder.glob(f"{PROBES}/*/{ABOUT}"))]
             require(found, f"{name}: holds no {ABOUT}. Name the --output_dir of a probe's run.")
-            require(len(found) == 1, f"{name}: holds {len(found)} probes. Name one, such as {found[0].parent}.")
+            require(
+                len(found) == 1,
+                f"{name}: holds {len(found)} probes. Name one, such as {name}/{found[0].parent.relative_to(folder)}.",
+            )
             about = json.loads(found[0].read_bytes())
             require(
                 about["format"] <= FORMAT, f"{found[0]}: has format {about['format']}, from a later wuglab. Upgrade."

@@ -1,6 +1,6 @@
 """The output of `wuglab compare`."""
 
-from wuglab.reports.parts import Section, Study, Table, interval, number
+from wuglab.reports.parts import Section, Study, Table, interval, number, p_value
 from wuglab.results.record import Score
 
 TESTS = {
@@ -30,5 +30,5 @@ def _cells(row: Score) -> list[str]:
         *(number(row[key], metric) for key in ("first_value", "second_value")),
         number(row["value"], metric, "+"),
         interval(row, "+"),
-        *("–" if row[test] is None else f"{row[test]:.2g}" if row[test] >= 1e-4 else "<0.0001" for test in TESTS),
+        *(p_value(row[test]) for test in TESTS),
     ]

@@ -15,7 +15,9 @@ def examples(study: Study) -> Section:
     for entry in study.of("lm", "minimal-pairs") if study.examples else ():
         run = entry.condition.runs[0]
         if run.has_predictions and (rows := _hardest(run, study.examples)):
-            section.parts.append(Table(f"Hardest pairs of {entry.name}", HEADER, rows, NOTE, text_columns=4))
+            section.parts.append(
+                Table(f"Hardest pairs of {entry.name}", HEADER, rows, NOTE, text_columns=4, has_sentences=True)
+            )
     return section
 
 

@@ -51,4 +51,4 @@ def _worst(entry: Entry, count: int) -> Table:
         figures = f"{item['probability']:.2f}", f"{len(wrong[idiom]):,}", f"{len(by_idiom[idiom]):,}"
         rows.append([idiom, f"{text[:start]}[{text[start:end]}]{text[end:]}", item["gold"], *figures])
     header = ["idiom", "example", "gold", "P(idiomatic)", "mistakes", "rows"]
-    return Table(f"Worst idioms of {entry.name}, {last}", header, rows, WORST_NOTE, text_columns=3)
+    return Table(f"Worst idioms of {entry.name}, {last}", header, rows, WORST_NOTE, text_columns=3, has_sentences=True)

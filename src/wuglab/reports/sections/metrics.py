@@ -5,7 +5,7 @@ from functools import partial
 
 from wuglab.reports.figures import dots
 from wuglab.reports.metrics import METRIC_COMMANDS, metric_table
-from wuglab.reports.parts import Plot, Section, Study
+from wuglab.reports.parts import Plot, Section, Study, spread
 from wuglab.results.record import Score
 
 TITLES = dict(zip(METRIC_COMMANDS, ("Scores", "Factor weights", "Adversarial test", "Agreement with WMT"), strict=True))
@@ -20,10 +20,10 @@ def metrics(study: Study) -> Section:
             section.parts.append(metric_table(entry.command, title, entry.scores))
         if weights := [row for row in rows if row["metric"].startswith("coef_")]:
             factors = dict.fromkeys(row["metric"] for row in weights)
-            series = {own[5:].upper(): _points([row for row in weights if row["metric"] == own], 1) for own in factors}
+            series = {own[5:].upper(): _points([row for row in weights if row["metric"] == own]) for own in factors}
             draw = partial(dots, series, {name: at for at, name in enumerate(series)}, "weight")
             section.parts.append(Plot(f"{title}, drawn", draw, study.interval_note))
-        if wins := _points([row for row in rows if row["metric"] == "accuracy"], 100):
+        if wins := _points([row for row in rows if row["metric"] == "accuracy"]):
             name = "the paraphrase wins; chance is 50"
             section.parts.append(
                 Plot(f"{title}, drawn", partial(dots, {name: wins}, {name: 0}, "triples (%)"), study.interval_note)
@@ -31,11 +31,5 @@ def metrics(study: Study) -> Section:
     return section
 
 
-def _points(rows: Sequence[Score], scale: int) -> dict[str, tuple[float, ...]]:
-    return {
-        row["set"]: (
-            scale * row["value"],
-            *(scale * abs(row[end] - row["value"]) if row[end] is not None else 0 for end in ("low", "high")),
-        )
-        for row in rows
-    }
+def _points(rows: Sequence[Score]) -> dict[str, tuple[float, ...]]:
+    return {row["set"]: spread(row) for row in rows}

@@ -149,4 +149,4 @@ def _trees(entry: Entry, rows: list[Score], count: int) -> Iterator[Plot]:
     if sentences := [(item["tokens"], item["gold"], item["predicted"]) for item in short]:
         note = f"The first short sentences of {best['set']}, by the best probe ({_label(best, PROBE_KEYS)}). "
         note += "Gold arcs are above, and predicted ones below; wrong ones are red."
-        yield Plot(f"{entry.name}: gold and predicted trees", partial(arcs, sentences), note)
+        yield Plot(f"{entry.name}: gold and predicted trees", partial(arcs, sentences), note, has_sentences=True)

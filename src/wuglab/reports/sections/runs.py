@@ -1,9 +1,9 @@
 """What was run, and how the runs differ."""
 
-from pathlib import PurePath
 from typing import Any
 
 from wuglab.reports.parts import Entry, Section, Study, Table
+from wuglab.results.paths import end_of, shortened
 
 NOT_OF_INTEREST = (
     *("seed", "output_dir", "overwrite_output_dir", "resume_from_checkpoint", "run_name", "logging_dir"),
@@ -39,7 +39,6 @@ def _shown(value: Any) -> str:
     """A report gets passed on, so it shows only the end of a path."""
     if isinstance(value, list):
         return ", ".join(map(_shown, value))
-    if isinstance(value, str) and (PurePath(value).is_absolute() or value.count("/") > 1):
-        path = PurePath(value)
-        return "/".join(path.parts[-2:]) if path.name.startswith("seed-") else path.name
-    return "unset" if value is None else str(value)
+    if isinstance(value, str) and value.count("/") > 1 and ":" not in value:
+        return end_of(value)
+    return "unset" if value is None else str(shortened(value))

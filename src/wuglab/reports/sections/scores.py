@@ -23,6 +23,8 @@ OWN_SECTIONS = (
     "idiom-corpus",
     "add-tokens",
     "facts",
+    "profile",
+    "download",
     *PROBE_COMMANDS,
     *METRIC_COMMANDS,
 )

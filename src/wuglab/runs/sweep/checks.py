@@ -9,7 +9,6 @@ from pathlib import Path
 
 from wuglab.errors import InputError, did_you_mean, require
 from wuglab.results.record import RESULTS
-from wuglab.runs.output import MANIFEST
 from wuglab.runs.sweep.plan import RUNS, PlannedRun
 from wuglab.runs.sweep.state import RunFiles
 
@@ -46,9 +45,3 @@ def warn_of_runs_left_out(root: Path, runs: Sequence[PlannedRun]) -> None:
         logger.warning(
             "%d finished run(s), such as %s, are left out of the summary. %s", len(others), others[0], advice
         )
-
-
-def require_own_folder(folder: Path, allowed: Sequence[str]) -> None:
-    """A sweep goes on in its own folder without being told to, so nothing else may pass for one."""
-    names = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
-    require(names <= set(allowed) or MANIFEST in names, f"{folder}: is not empty, and holds no sweep. Name another.")
