@@ -14,6 +14,7 @@ STOCK, TRAIN, BATCH = ROOT / "benchmarks/stock_idioms.py", "magpie/typebased_tra
 def magpie(data: Path, rows: int, output_dir: Path) -> list[object]:
     return [
         *(ROOT / "finetuning/run_idioms.py", "--train_file", data / TRAIN, "--max_train_samples", rows),
+        *("--config", "magpie_span_base", "--literal_share", 0),
         *("--per_device_train_batch_size", BATCH, "--save_strategy", "no", "--output_dir", output_dir),
     ]
 

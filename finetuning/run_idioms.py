@@ -68,7 +68,8 @@ def main() -> None:
     data, inputs, study, reader, model_args, run_args, args = groups
 
     with start_run(*groups, writes=finetuning.WRITES) as run:
-        checkpoint, read, hits = model_args.checkpoint(), idioms.Recorder(reader), study.corpus_hits()
+        checkpoint, hits = model_args.checkpoint(), study.corpus_hits()
+        read = idioms.Recorder(reader, study.literal_share, run.results.counts)
         idioms.use_other_splits(data, reader, run_args.encoding)
         sets = idioms.prepared(
             finetuning.load_sets(run, "idioms", data, read, run_args, args), study, run.results.counts

@@ -20,7 +20,7 @@ from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.synthetic_idioms import NEWS, idiom_sample
 from wuglab.engine.loading import Checkpoint, wrap_tokenizer
 from wuglab.methods.idioms.naming import token_name
-from wuglab.methods.idioms.shots import reserve
+from wuglab.methods.idioms.shots import reserve, with_literal_share
 from wuglab.methods.tasks.spans import trainable_span_model
 
 KINDS = ("cased", "uncased", "roberta", "xlm-roberta", "xlnet")
@@ -156,6 +156,12 @@ def test_the_summary_token_is_found_at_either_end(encoders):
         model = detector(encoders[kind][1], pooling="sentence", include_idiom=True)
         (row,) = model.rows([Usage("", "hit the roof", "Anna hit the roof", (5, 17))], Counter())
         assert row.ids[row.spans[0][0]] == model.tokenizer.cls_token_id
+
+
+@pytest.mark.parametrize(("literal", "left"), [(20, 30), (50, 60), (0, 20)])
+def test_only_idiomatic_rows_make_way_for_a_literal_share(literal, left):
+    usages = [Usage(str(n), "a", "a", None, int(n < literal)) for n in range(literal + 60)]
+    assert Counter(own.label for own in with_literal_share(usages, 0.4)) == Counter({0: left, 1: literal})
 
 
 def test_shots_nest_and_leave_the_same_rows():

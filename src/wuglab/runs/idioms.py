@@ -11,7 +11,7 @@ from wuglab.data.tasks.sources import Source
 from wuglab.errors import require
 from wuglab.methods.idioms.detector import IdiomDetector, located
 from wuglab.methods.idioms.scores import Groups, detailed_measures
-from wuglab.methods.idioms.shots import reserve
+from wuglab.methods.idioms.shots import reserve, with_literal_share
 from wuglab.methods.text import letters
 from wuglab.options import option, require_at_least
 from wuglab.reports.idioms import idiom_summary
@@ -24,14 +24,16 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class StudyArguments:
-    """Shots and groups"""
+    """Training rows, shots and groups"""
 
     shots: int = option(0, "Rows of each validation and test idiom and label that are moved into training.")
     reserved_shots: int | None = option(None, "Such rows that are not scored. Equal values give equal test rows.")
+    literal_share: float | None = option(None, "Leave out idiomatic training rows until literal ones are this share.")
     corpus_name: str | None = option(None, "The output of `wuglab idiom-corpus`, for groups by frequency.")
 
     def __post_init__(self) -> None:
         require_at_least(0, self, "shots", "reserved_shots")
+        require(0 <= (self.literal_share or 0) < 1, "--literal_share must be from 0 to under 1.")
         self.reserved_shots = self.shots if self.reserved_shots is None else self.reserved_shots
         require(self.shots <= self.reserved_shots, "--shots must not exceed --reserved_shots.")
 
@@ -42,13 +44,15 @@ class StudyArguments:
 class Recorder:
     """A reader that remembers every row, since groups must not depend on the subset that a run uses."""
 
-    def __init__(self, read: IdiomReader) -> None:
-        self.read, self.usages = read, dict[str, Usage]()
+    def __init__(self, read: IdiomReader, literal_share: float | None, counts: Counter[str]) -> None:
+        self.read, self.literal_share, self.counts, self.usages = read, literal_share, counts, dict[str, Usage]()
 
     def __call__(self, source: Source) -> list[Usage]:
         usages = self.read(source)
         self.usages |= {usage.place: usage for usage in usages}
-        return usages
+        kept = with_literal_share(usages, self.literal_share) if source.split == "train" else usages
+        self.counts["idiomatic_rows_left_out"] += len(usages) - len(kept)
+        return kept
 
 
 def use_other_splits(data: SetArguments, reader: IdiomReader, encoding: str) -> None:

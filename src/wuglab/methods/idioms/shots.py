@@ -1,10 +1,20 @@
-"""One- and few-shot settings whose test rows are those of the zero-shot one."""
+"""Which rows are trained on: the share of each label, and shots that leave the zero-shot test rows."""
 
+import random
 from collections.abc import Mapping
 
 import xxhash
 
-from wuglab.data.tasks.idioms import Usage
+from wuglab.data.tasks.idioms import IDIOMATIC, LITERAL, Usage
+
+
+def with_literal_share(usages: list[Usage], share: float | None) -> list[Usage]:
+    """A detector that sees few literal uses calls too many unseen idioms idiomatic. At least a third of those stay."""
+    idiomatic = [at for at, usage in enumerate(usages) if usage.label == IDIOMATIC]
+    wanted = sum(usage.label == LITERAL for usage in usages) * (1 - share) / share if share else len(idiomatic)
+    surplus = min(len(idiomatic) - round(wanted), 2 * len(idiomatic) // 3)
+    dropped = set(random.Random(0).sample(idiomatic, max(0, surplus)))
+    return [usage for at, usage in enumerate(usages) if at not in dropped]
 
 
 def reserve(usages: Mapping[int, Usage], reserved: int, shots: int) -> tuple[list[Usage], dict[int, Usage]]:
