@@ -34,7 +34,7 @@ def family(download: Download) -> str:
 class DownloadArguments:
     """Download"""
 
-    output_dir: str | None = option(None, "A new folder, or an earlier download's, to add to.")
+    output_dir: str = option("data", "A new folder, or an earlier download's, to add to.")
     datasets: list[str] | None = option(None, "Of zorro, blimp, magpie, xfactr and ud, or such as ud/de. Unset: all.")
     base_url: str = option("https://github.com", "Or a mirror with the same paths.")
     dry_run: bool = option(False, "Show the licences, and fetch nothing.")

@@ -31,7 +31,9 @@ class PushArguments:
     hub_private_repo: bool = option(True, "If false, a new repository is public.")
     hub_token: str | None = option(None, "Unset: HF_TOKEN, or that of `hf auth login`.")
     branches: bool = option(False, "Also push each milestone as a branch such as chck_1M, or else each checkpoint.")
-    license: str | None = option(None, "As the Hub spells it, such as apache-2.0. Unset: a dataset's publisher's.")
+    license: str | None = option(
+        None, "As the Hub spells it, such as apache-2.0. Unset: that of a dataset's --source_data."
+    )
     source_data: list[str] | None = option(
         None, "Whose data it is. Unset: as the run recognised it.", choices=[*PUBLISHERS, "own"]
     )
@@ -60,7 +62,7 @@ def main() -> None:
         destination = None if args.dry_run else Destination(args.repo_id, args.hub_token, args.hub_private_repo)
         contents = contents_of(
             Path(args.folder).expanduser(),
-            destination.repo_id if destination else args.repo_id,
+            destination.repo_id if destination else "USER/" * ("/" not in args.repo_id) + args.repo_id,
             licence=args.license,
             sources=args.source_data,
             base_model=args.base_model,
@@ -68,7 +70,7 @@ def main() -> None:
             with_branches=args.branches,
         )
         if destination:
-            print(f"Pushed to {destination.push(contents, args.folder)}")
+            print(f"Pushed to {destination.push(contents, 'repeat the command')}")
         else:
             print(f"{contents.card}\n{listing(contents)}\n\nThese would go to a {contents.repo_type} repository.")
 

@@ -6,6 +6,7 @@
 DATA is laid out as by `wuglab download`. The page is OUT/report.html. Repeat a command to go on with it.
 """
 
+import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,6 @@ from wuglab.options import option
 from wuglab.reports.page import FIGURES, PAGE, TABLES, write_report
 from wuglab.reports.profile import SYNTHETIC, Profile
 from wuglab.reports.tables import as_text
-from wuglab.results.files import write_json
 from wuglab.results.paths import without_absolute_paths
 from wuglab.results.record import RESULTS
 from wuglab.results.significance import TestSettings, correct
@@ -27,7 +27,7 @@ from wuglab.runs.profile import PARTS, named_models, outcomes_of, part_scores, s
 from wuglab.runs.resources import process_count
 from wuglab.runs.run import start_run
 
-SWEEP, RECIPE, CARD = "sweep", "sweep.yaml", "model_card.md"
+SWEEP, CARD = "sweep", "model_card.md"
 
 
 @dataclass
@@ -58,7 +58,7 @@ def main() -> None:
     groups = parse_arguments(__doc__, ProfileArguments, OutputArguments)
     args, output = groups
 
-    writes = [SWEEP, RECIPE, PAGE, FIGURES, TABLES, CARD]
+    writes = [SWEEP, PAGE, FIGURES, TABLES, CARD]
     with start_run(*groups, writes=writes, goes_on=not args.overwrite_output_dir) as run:
         require(process_count() == 1, "A profile starts its own processes. Run it without `accelerate launch`.")
         require(args.model_name_or_path, "--model_name_or_path is required. Name one or more folders or Hub ids.")
@@ -67,29 +67,26 @@ def main() -> None:
         parts = {name: PARTS[name].resolved(folder, args.budget) for name, absence in absences.items() if not absence}
         require(parts, f"No part can run: {'; '.join(map(str, absences.values()))}. See `wuglab download`.")
 
-        run.results.model = ", ".join(models)
-        run.claim({"--budget": args.budget, "--sample": not folder, "--seed": output.seed})
         shared = {"trust_remote_code": True} if args.trust_remote_code else {}
-        write_json(run.output_dir / RECIPE, {"seeds": [output.seed], "stages": stages_of(parts, models, shared)})
-        flags = [
-            "--config",
-            run.output_dir / RECIPE,
-            "--num_threads",
-            run.settings["num_threads"],
-            "--use_cpu",
-            args.use_cpu,
-        ]
+        stages = json.dumps(stages_of(parts, models, shared))
+        flags = ["--stages", stages, "--seeds", output.seed, "--output_dir", run.output_dir / SWEEP]
+        flags = list(map(str, [*flags, "--num_threads", run.settings["num_threads"], "--use_cpu", args.use_cpu]))
+        # If the sweep will refuse, as it does for a model that has changed, the finished profile must stay whole.
+        finished_before = (run.output_dir / RESULTS).exists() and not args.overwrite_output_dir
+        if finished_before and launch("sweep", [*flags, "--dry_run"]).wait():
+            sys.exit(2)
+        run.claim({"--budget": args.budget, "--sample": not folder, "--seed": output.seed})
         (run.output_dir / SWEEP / RESULTS).unlink(missing_ok=True)
-        status = launch("sweep", [*map(str, flags), "--output_dir", str(run.output_dir / SWEEP)]).wait()
+        status = launch("sweep", flags).wait()
         if not (run.output_dir / SWEEP / RESULTS).exists():  # It has said why. A failed run alone does not stop it.
             sys.exit(status if status > 0 else 1)
 
         finished, failed = outcomes_of(run.output_dir / SWEEP)
         require(finished.keys() & parts, f"No part ran. {failed[0][2] if failed else ''}")
         skipped = [(name, "all", absence) for name, absence in absences.items() if absence]
-        skipped += [
-            (name, model, without_absolute_paths(cause.removeprefix("error: "))) for name, model, cause in failed
-        ]
+        for name, model, cause in failed:
+            cause = cause.removeprefix("error: ").replace(models.get(model, model), model)
+            skipped.append((name, model, without_absolute_paths(cause)))
         scores = [
             row
             for name in parts
@@ -102,6 +99,7 @@ def main() -> None:
 
         note = f"Budget: {args.budget}." if folder else SYNTHETIC
         profile = Profile({name: own.title for name, own in PARTS.items()}, scores, skipped, note)
+        run.results.model = ", ".join(profile.models)
         with run.folder.staging() as staged:
             title = f"Profile of {run.results.model}" if len(models) <= 3 else f"Profile of {len(models)} models"
             write_report(profile.sections(finished), title, staged, run.settings["num_threads"])

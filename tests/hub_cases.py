@@ -127,7 +127,7 @@ def test_a_task_model_comes_back(wuglab, hub, saved, tmp_path, command):
         "--hub_token",
         TOKEN,
     ]
-    wuglab(command, "--sample", "--model_name_or_path", saved["masked"], *flags)
+    wuglab(command, "--dataset_name", task_sample(command), "--model_name_or_path", saved["masked"], *flags)
     assert list(tmp_path.glob("out/checkpoint-*"))
     card = ModelCard(published(hub, "model", command, tmp_path)["README.md"].decode())
     assert card.data.language == ["en"] and {"f1", "accuracy"} & {own.metric_type for own in card.data.eval_results}
@@ -165,6 +165,9 @@ def test_a_language_model_its_milestones_a_probe_and_a_report_come_back(wuglab, 
     assert {"index.html", "tables/runs.csv"} <= published(hub, "space", "page", tmp_path).keys()
     wuglab("tokenizer", "--train_file", corpus, "--vocab_size", 300, "--push_to_hub", out="tokenizer")
     published(hub, "model", "tokenizer", tmp_path)
+    assert "holds the output of `wuglab lm`" in refused("tokenizer", "lm")
+    branch = hub.repos["model", "wug/lm"].at("chck_100")[1]
+    assert "results.json" not in branch and b"An earlier state" in branch["README.md"]
     wuglab("facts", "--sample", "--model_name_or_path", "wug/lm", "--max_tokens", 1, "--push_to_hub", out="facts")
     assert published(hub, "dataset", "facts", tmp_path).keys() == {"README.md", "results.json"}
 

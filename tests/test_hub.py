@@ -13,7 +13,9 @@ from helpers import ROOT, TINY, free_port, predictions, two_processes, values, w
 from loopback import TOKEN, Hub
 
 from wuglab.data.downloads import DOWNLOADS
+from wuglab.data.provenance import publishers_of
 from wuglab.data.tasks.synthetic import task_sample
+from wuglab.hub.contents import contents_of
 from wuglab.results.paths import shortened
 
 
@@ -51,6 +53,26 @@ def test_round_trips_through_the_hub(tmp_path):
 )
 def test_only_the_end_of_a_path_is_shown(value, shown):
     assert shortened({"key": [value]}) == {"key": [shown]}
+
+
+def test_a_name_that_merely_holds_a_publishers_is_not_credited():
+    assert publishers_of(["acme/massive_emails.tsv", "childes_project/a.txt", "gratis/a"]) == set()
+    assert publishers_of(["a/MultiATIS++/data", "AmazonScience/massive", "xSID-0.7"]) == {
+        "multiatis",
+        "massive",
+        "xsid",
+    }
+
+
+def test_no_setting_keeps_a_folders_name(tmp_path):
+    settings = {
+        "a": ["train=/home/jane doe/acme/v.h5"],
+        "b": "bertscore:acme/m",
+        "c": "runs/lr=3/acme/m",
+        "stages": "acme",
+    }
+    write(tmp_path / "results.json", json.dumps({"format": 1, "command": "sweep", "scores": [], "settings": settings}))
+    assert not [own for own in contents_of(tmp_path, "a/b").files.values() if b"acme" in own or b"jane" in own]
 
 
 def archive(files):

@@ -226,6 +226,11 @@ def test_columns_are_found_in_any_row_and_an_empty_one_is_absent(tmp_path):
     assert [own[:4] for own in pairs] == [("a", None, "b", None), ("", None, "c", 2)]
 
 
+def test_a_row_of_totals_is_no_pair(tmp_path):
+    with pytest.raises(InputError, match="line 3"):
+        read_pairs(write(tmp_path / "p.csv", "mt,ref,score\na,b,1\nTotal,,1\n"), None, "utf-8", None, None)
+
+
 def test_options_from_python_are_checked():
     with pytest.raises(InputError, match="moverscore_form must be"):
         MetricScorer("moverscore", moverscore_form="Inverse")

@@ -13,7 +13,7 @@ def usage(scripts: dict[str, Path]) -> str:
     lines = ["usage: wuglab COMMAND [--config RECIPE] [flags]", "", "commands:"]
     for name, script in scripts.items():
         docstring = ast.get_docstring(ast.parse(script.read_bytes())) or name
-        lines.append(f"  {name:<15} {docstring.splitlines()[0]}")
+        lines.append(f"  {name:<18} {docstring.splitlines()[0]}")
     return "\n".join([*lines, "", "`wuglab COMMAND --help` lists a command's flags, and `--sample` tries it out."])
 
 

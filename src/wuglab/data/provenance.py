@@ -25,38 +25,47 @@ PUBLISHERS = {
         "Wikipedia, as in EntityCS", "its editors; Whitehouse et al. (2022)", "cc-by-sa-4.0", "entity_?cs"
     ),
     "magpie": Publisher(
-        "MAGPIE", "Haagsma, Bos and Nissim (2020)", "cc-by-4.0", "magpie(?!.*(semeval|news))|typebased"
+        "MAGPIE",
+        "Haagsma, Bos and Nissim (2020)",
+        "cc-by-4.0",
+        r"magpie(_filtered_split_.+|\.tsv)|typebased_.+|magpie-corpus",
     ),
-    "massive": Publisher("MASSIVE", "FitzGerald et al. (2022)", "cc-by-4.0", "massive"),
+    "massive": Publisher("MASSIVE", "FitzGerald et al. (2022)", "cc-by-4.0", "(amazon-)?massive"),
     "mtop": Publisher("MTOP", "Li et al. (2021)", "cc-by-sa-4.0", "mtop"),
     "multiatis": Publisher(
-        "MultiATIS++, from the LDC", "Xu, Haider and Mansour (2020)", "other", "(m|multi)?atis", False
+        "MultiATIS++, from the LDC", "Xu, Haider and Mansour (2020)", "other", "(m|multi_?)?atis", False
     ),
-    "semeval": Publisher("SemEval-2022 Task 2", "Tayyar Madabushi et al. (2022)", "gpl-3.0", "semeval_?2022"),
+    "semeval": Publisher("SemEval-2022 Task 2", "Tayyar Madabushi et al. (2022)", "gpl-3.0", "semeval_?2022_task2.*"),
     "ud": Publisher(
         "Universal Dependencies, where each treebank has its own licence",
         "Nivre et al. (2020), and each treebank's authors",
         "other",
-        "ud|universal_dependencies",
+        r"ud|ud-treebanks|ud_\w+-\w+|universal_dependencies",
     ),
     "wikiann": Publisher(
         "WikiANN, whose text is Wikipedia's", "Pan et al. (2017); Rahimi et al. (2019)", "unknown", "wikiann|pan-?x"
     ),
     "xfactr": Publisher("X-FACTR", "Jiang et al. (2020)", "unknown", "x-?factr"),
     "xlwic": Publisher(
-        "WiC and XL-WiC", "Pilehvar and Camacho-Collados (2019); Raganato et al. (2020)", "cc-by-nc-4.0", "(xl-?)?wic"
+        "WiC and XL-WiC",
+        "Pilehvar and Camacho-Collados (2019); Raganato et al. (2020)",
+        "cc-by-nc-4.0",
+        "(xl-?)?wic(_wn.*)?",
     ),
     "xsid": Publisher("xSID", "van der Goot et al. (2021)", "cc-by-sa-4.0", "xsid"),
     "zorro": Publisher("Zorro", "Huebner et al. (2021)", "mit", "zorro"),
 }
+ENDINGS = r"([-_.]?(v?[\d.+]+|corpus|datasets?|main|master))*"
 NAMING_PARTS = 3  # Of a path's end. Folders further up say what a project is about, and not what its data is.
 
 
 def publishers_of(names: Iterable[str]) -> set[str]:
-    ends = ["/".join(Path(name).parts[-NAMING_PARTS:]).lower() for name in names]
-    return {
-        key for key, own in PUBLISHERS.items() for end in ends if re.search(rf"(?<![a-z])({own.pattern})(?![a-z])", end)
-    }
+    """By a folder, file or Hub id that is called just so, apart from a version."""
+    parts = {part.lower() for name in names for part in Path(name).parts[-NAMING_PARTS:]}
+    named = (
+        key for key, own in PUBLISHERS.items() for part in parts if re.fullmatch(f"({own.pattern}){ENDINGS}", part)
+    )
+    return set(named)
 
 
 def note_snapshot(name: str, path: str | Path) -> Path:

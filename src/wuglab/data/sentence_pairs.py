@@ -120,6 +120,7 @@ def read_pairs(
     pairs = []
     for row in rows:
         texts = [_text(row, name) if name else None for name in list(columns.values())[:3]]
+        require(any(texts[1:]), f"{row.place}: has no text to hold its sentence against. Fill it in or remove the row.")
         human = number_in(row, columns["human"]) if columns["human"] and with_scores else None
         lp = (row.label("lp") or "").lower()
         require(

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from wuglab.data.dataset_folder import CARD
+from wuglab.data.hub import HUB_ID
 from wuglab.data.provenance import PUBLISHERS
 from wuglab.errors import require
-from wuglab.reports.hub_cards import render_card, snippet
+from wuglab.reports.hub_cards import branch_card, render_card, snippet
 from wuglab.results.folders import read_results
 from wuglab.results.paths import end_of, shortened, without_absolute_paths
 from wuglab.results.record import RESULTS
@@ -30,13 +31,16 @@ FILES = {
     "results": r"map\.safetensors",
 }
 REPO_TYPES = {"model": "model", "probe": "model", "dataset": "dataset", "results": "dataset", "report": "space"}
-NOT_SHOWN = re.compile("hub_|push_to_hub|run_name|logging_dir|resume_from|overwrite_|trackio|^project$")
+NOT_SHOWN = re.compile(
+    "hub_|push_to_hub|run_name|logging_dir|resume_from|overwrite_|trackio|project$|(debug_)?settings$|stages$|grid$"
+)
 
 Files = dict[str, Path | bytes]  # By their paths in the repository.
 
 
 @dataclass(frozen=True)
 class Contents:
+    command: str
     kind: str
     files: Files
     branches: dict[str, Files]
@@ -53,7 +57,7 @@ class Contents:
 
     def replaces(self, name: str) -> bool:
         """Whether a file in the repository is of an earlier push, and would be mixed up with this one's."""
-        return bool(re.fullmatch(FILES[self.kind], name))
+        return name == RESULTS or bool(re.fullmatch(FILES[self.kind], name))
 
 
 def contents_of(
@@ -67,6 +71,7 @@ def contents_of(
     with_branches: bool = False,
 ) -> Contents:
     require((folder / RESULTS).is_file(), f"{folder}: has no {RESULTS}. Name the --output_dir of a finished run.")
+    require(re.fullmatch(r"[a-z0-9.+-]*", licence or ""), "Write --license as the Hub does, such as mit or cc-by-4.0.")
     record = _public_record(read_results(folder), base_model)
     record["sources"] = record.get("sources", []) if sources is None else [own for own in sources if own in PUBLISHERS]
     kind = KINDS.get(record["command"], "results")
@@ -78,9 +83,12 @@ def contents_of(
     for publisher in (PUBLISHERS[key] for key in record["sources"] if kind == "dataset" and key in PUBLISHERS):
         mend = "If it is other data, say so with `wuglab push --source_data`."
         require(publisher.may_be_shared, f"{folder}: holds {publisher.title}, whose licence forbids sharing it. {mend}")
+    # A name is too little to put a licence on someone's data.
+    if kind == "dataset" and (sources or record["command"] in record["sources"]) and len(record["sources"]) == 1:
+        licence = licence or PUBLISHERS[record["sources"][0]].licence
     if kind == "report":
         quotes = record["counts"].get("parts_with_sentences") or record["command"] == "syntax-map"
-        mend = "Make it with --examples 0, or add --with_sentences to `wuglab push`."
+        mend = "Add --with_sentences to `wuglab push`, or make a report with --examples 0."
         require(with_sentences or not quotes, f"{folder}: shows sentences of your data. {mend}")
         files = _page_files(files)
 
@@ -90,12 +98,16 @@ def contents_of(
     files |= {RESULTS: _as_json(record), CARD: render_card(record, kind, repo_id, code, licence, earlier).encode()}
     branches = _branches(folder) if with_branches else {}
     require(branches or not with_branches, f"{folder}: has no milestones or checkpoints. Leave out --branches.")
-    return Contents(kind, files, branches)
+    for name, own in branches.items():
+        own[CARD] = branch_card(repo_id, name).encode()
+    return Contents(record["command"], kind, files, branches)
 
 
 def _public_record(record: dict[str, Any], base_model: str | None) -> dict[str, Any]:
     on_hub = record.setdefault("revisions", {})
     if base_model:
+        is_id = HUB_ID.fullmatch(base_model) and "/" in base_model and not Path(base_model).exists()
+        require(is_id, f"--base_model {base_model}: is no Hub id. Push that model first, and name it as USER/NAME.")
         record["model"] = base_model
         on_hub.setdefault(base_model, "main")
 
@@ -103,8 +115,10 @@ def _public_record(record: dict[str, Any], base_model: str | None) -> dict[str, 
         """A relative path may look like a Hub id."""
         if isinstance(value, list):
             return list(map(public, value))
-        is_path = isinstance(value, str) and value not in on_hub and re.fullmatch(r"[^:=]+/[^:=]*", value)
-        return end_of(value) if is_path and not value.startswith("refs/") else value
+        if not isinstance(value, str) or "/" not in value or value.startswith("refs/"):
+            return value
+        path = re.sub(r"^([\w.-]+=)?(\w\w+:)?", "", value)  # As in train=FILE and bertscore:MODEL.
+        return value if path in on_hub else value.removesuffix(path) + end_of(path)
 
     settings = {key: public(value) for key, value in record.get("settings", {}).items() if not NOT_SHOWN.match(key)}
     return shortened({"counts": {}} | record | {"model": public(record.get("model")), "settings": settings})

@@ -1,8 +1,11 @@
 """The calls to the Hub. Each branch gets one commit, so a repository never shows half of a push."""
 
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HFValidationError
@@ -10,9 +13,11 @@ from huggingface_hub.utils import validate_repo_id
 
 from wuglab.errors import InputError, first_line, require
 from wuglab.hub.contents import Contents, Files
+from wuglab.results.record import RESULTS
 
 logger = logging.getLogger(__name__)
 
+OF_A_NEW_REPOSITORY = {".gitattributes", "README.md", "index.html", "style.css"}
 LOG_IN = "Run `hf auth login`, or set HF_TOKEN, with a token that may write."
 
 
@@ -54,16 +59,28 @@ class Destination:
         allowed = self.repo_id.partition("/")[0].lower() in map(str.lower, owners)
         require(allowed, f"{self.repo_id}: your token writes for {', '.join(owners)} only. Change the name.")
 
-    def push(self, contents: Contents, folder: str) -> str:
-        """Gives the repository's address. The Hub knows the large files that have arrived, and takes none twice."""
-        again = f"Nothing here has changed. `wuglab push --folder {folder} --repo_id {self.repo_id}` goes on."
-        place = {"repo_id": self.repo_id, "repo_type": contents.repo_type}
-        with _calling(again):
-            sdk = "static" if contents.repo_type == "space" else None
-            url = self.api.create_repo(**place, private=self.private, exist_ok=True, space_sdk=sdk)  # type: ignore[call-overload]
-            is_private = self.api.repo_info(**place).private  # type: ignore[arg-type]
+    def check(self, repo_type: str, command: str) -> None:
+        """A push replaces files, so it goes only where there are none, or those of the same command."""
+        with _calling("Check your connection and your access."):
+            if not self.api.repo_exists(self.repo_id, repo_type=repo_type):
+                return
+            about = self.api.repo_info(self.repo_id, repo_type=repo_type)
             mend = "Name another, or confirm that it is to be public with --hub_private_repo false."
-            require(is_private or not self.private, f"{self.repo_id}: exists and is public. {mend}")
+            require(about.private or not self.private, f"{self.repo_id}: exists and is public. {mend}")
+            if present := {own.rfilename for own in about.siblings or ()} - OF_A_NEW_REPOSITORY:
+                record = RESULTS in present and self.api.hf_hub_download(self.repo_id, RESULTS, repo_type=repo_type)
+                earlier = json.loads(Path(str(record)).read_bytes()).get("command") if record else None
+                holds = f"the output of `wuglab {earlier}`" if earlier else "files that wuglab did not push"
+                require(earlier == command, f"{self.repo_id}: holds {holds}, which this would replace. Name another.")
+
+    def push(self, contents: Contents, retry: str) -> str:
+        """Gives the repository's address. The Hub knows the large files that have arrived, and takes none twice."""
+        self.check(contents.repo_type, contents.command)
+        with _calling(f"Nothing here has changed. To go on, {retry}."):
+            sdk: Any = "static" if contents.repo_type == "space" else None
+            url = self.api.create_repo(
+                self.repo_id, repo_type=contents.repo_type, private=self.private, exist_ok=True, space_sdk=sdk
+            )
             self._commit(contents, contents.files, "main")
             for branch, files in contents.branches.items():
                 self.api.create_branch(self.repo_id, branch=branch, repo_type=contents.repo_type, exist_ok=True)

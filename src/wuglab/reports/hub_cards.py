@@ -17,8 +17,22 @@ Record = Mapping[str, Any]
 
 MAX_SCORES = 200
 DETAILS = ("grouping", "group", "label", "type", "relation", "other")
-SHOWN_KEYS = ("method", "subset", "source", "layer", "rank")
+SHOWN_KEYS = (
+    "part",
+    "model",
+    "baseline",
+    "first",
+    "second",
+    "stage",
+    "setting",
+    "method",
+    "subset",
+    "source",
+    "layer",
+    "rank",
+)
 TASKS = {"ner": "token-classification", "slots": "token-classification", "lm": "fill-mask", "add-tokens": "fill-mask"}
+SAMPLE_NOTE = "\n\nThis run used wuglab's synthetic sample for any data that it was not given."
 SENTENCE = "Anna broke the ice in Oslo ."
 USES = {
     "ner": ("Tagger", f'predict(["{SENTENCE}"])'),
@@ -58,17 +72,14 @@ def headline_scores(scores: list[Score]) -> list[Score]:
 def render_card(record: Record, kind: str, repo_id: str, code: str, licence: str | None, earlier: str | None) -> str:
     """`record` holds no local path. `earlier` is a dataset's own card, whose configs and text stay."""
     settings, sources = record["settings"], [PUBLISHERS[key] for key in record.get("sources", ()) if key in PUBLISHERS]
-    scores, licences = headline_scores(record["scores"]), {own.licence for own in sources}
+    scores, is_sample = headline_scores(record["scores"]), settings.get("sample")
     names = [
         *(settings.get("train_languages") or ()),
         *(settings.get("languages") or ()),
         *(own["set"] for own in scores),
     ]
     languages = sorted({own[1] for name in names if (own := LANGUAGE_CODE.fullmatch(name)) and len(own[1]) == 2})
-    of_the_data = (
-        (licences.pop() if len(licences) == 1 else "other" if licences else None) if kind == "dataset" else None
-    )
-    header: dict[str, Any] = {"language": languages or None, "license": licence or of_the_data, "tags": ["wuglab"]}
+    header: dict[str, Any] = {"language": languages or None, "license": licence, "tags": ["wuglab"]}
     on_hub = record.get("revisions", {})
     base = record["model"] if record["model"] in on_hub else None
 
@@ -86,7 +97,9 @@ def render_card(record: Record, kind: str, repo_id: str, code: str, licence: str
             "model_name": repo_id.rpartition("/")[2],
         }
         library = "transformers" if kind == "model" else "wuglab"
-        header = ModelCardData(**header, **about, library_name=library, eval_results=results or None).to_dict()
+        header = ModelCardData(
+            **header, **about, library_name=library, eval_results=None if is_sample else results or None
+        ).to_dict()
     elif kind == "report":
         header |= {"title": settings.get("title") or "wuglab report", "sdk": "static", "app_file": "index.html"}
     card = DatasetCard(earlier) if earlier else None
@@ -99,12 +112,18 @@ def render_card(record: Record, kind: str, repo_id: str, code: str, licence: str
         else ""
     )
     opening = card.text.strip() if card else f"Made by `wuglab {record['command']}`{origin}."
-    parts = [f"# {markdown_text(repo_id)}", opening, "## Use", f"```python\n{code}\n```"]
+    parts = [
+        f"# {markdown_text(repo_id)}",
+        opening + SAMPLE_NOTE * bool(is_sample),
+        "## Use",
+        f"```python\n{code}\n```",
+    ]
     if ", MODEL" in code:
         parts.append("`MODEL` is the folder or Hub id of the encoder that the probe was trained on.")
     if sources:
         parts += [
             "## Data",
+            "As stated, or as the names of the inputs suggest. The data keeps its publisher's terms.",
             as_markdown(Table("", ["data", "by", "licence"], [list(own[:3]) for own in sources], text_columns=3)),
         ]
     if scores and kind != "dataset":
@@ -115,6 +134,11 @@ def render_card(record: Record, kind: str, repo_id: str, code: str, licence: str
     table = as_markdown(Table("", ["setting", "value"], cells, text_columns=2))
     parts += ["## Settings", f"<details>\n<summary>All flags and versions</summary>\n\n{table}\n\n</details>"]
     return f"---\n{yaml.safe_dump(header, sort_keys=False, allow_unicode=True)}---\n\n" + "\n\n".join(parts) + "\n"
+
+
+def branch_card(repo_id: str, branch: str) -> str:
+    text = "An earlier state of the model on the main branch, whose card has the settings and the final scores."
+    return f"---\ntags: [wuglab]\n---\n\n# {markdown_text(repo_id)}, {markdown_text(branch)}\n\n{text}\n"
 
 
 def _label(row: Score) -> str:

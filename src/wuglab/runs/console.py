@@ -1,5 +1,6 @@
 """What a command says: its log, and one message when it fails."""
 
+import io
 import logging
 import os
 import sys
@@ -22,6 +23,8 @@ def set_up_logging() -> None:
     logger.handlers = [_StandardError()]
     logger.setLevel(logging.INFO if is_main_process() else logging.ERROR)
     logger.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal need not have every character of a table.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.stderr.isatty():
         import transformers
 

@@ -109,12 +109,18 @@ class Run:
 
     def planned_push(self, token: str | None) -> Callable[[], str]:
         """The token is checked now, and not after the work."""
-        from wuglab.hub.contents import contents_of
+        from wuglab.hub.contents import KINDS, REPO_TYPES, contents_of
         from wuglab.hub.upload import Destination
 
         name = self.settings["hub_model_id"] or self.output_dir.resolve().name
         destination = Destination(name, token, self.settings["hub_private_repo"] is not False)
-        return lambda: destination.push(contents_of(self.output_dir, destination.repo_id), str(self.output_dir))
+        require(
+            self.results.command != "syntax-map", "The map shows your sentences. Use `wuglab push --with_sentences`."
+        )
+        destination.check(REPO_TYPES[KINDS.get(self.results.command, "results")], self.results.command)
+        public = " --hub_private_repo false" * (not destination.private)
+        retry = f"run `wuglab push --folder {self.output_dir} --repo_id {destination.repo_id}{public}`"
+        return lambda: destination.push(contents_of(self.output_dir, destination.repo_id), retry)
 
     def _sources(self) -> set[str]:
         """Those of the data that it was given, and those that an earlier run recorded for that data."""

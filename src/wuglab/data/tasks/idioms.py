@@ -13,6 +13,7 @@ import xxhash
 
 from wuglab.data.files import SPLIT_NAMES, SPLIT_VALUES, SPLITS, existing_file, uncompressed
 from wuglab.data.lines import with_plain_spaces
+from wuglab.data.provenance import RECOGNISED
 from wuglab.data.tables import Row, read_table
 from wuglab.data.tasks.sources import Source
 from wuglab.errors import InputError, require
@@ -80,6 +81,8 @@ class IdiomReader:
         if rows is None:
             raise InputError(f"{source}: has no header that names the columns sentence, expression and label. Add one.")
         _add_gold(rows, source)
+        if rows and all(name in rows[0].cells for name in ("offsets", "variant_type", "confidence")):
+            RECOGNISED.add("magpie")
         usages = [self.unlabelled_usage(row)._replace(label=self._label(row)) for row in rows]
         for usage in usages:
             require(usage.sentence, f"{usage.place}: has no sentence. Fill it in, or name its --text_column.")
