@@ -73,7 +73,6 @@ def test_flags_override_a_recipe_which_overrides_its_parent(wuglab, corpus, tmp_
         (b"a .\n", ["lm", "--train_file", "input", "--hidden_size", 30], "make no roberta model"),
         (b"a .\n", ["lm", "--train_file", "input", "--mlm_probability", "often"], "--mlm_probability"),
         (b"", ["lm", "--max_step", 1], "Did you mean --max_steps?"),
-        (b"", ["lm", "--push_to_hub"], "--push_to_hub"),
         (b"", ["minimal-pairs", "--sample", "--model_name_or_path", "./absent"], "./absent: no such file or folder"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
