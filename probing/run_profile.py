@@ -69,8 +69,8 @@ def main() -> None:
 
         shared = {"trust_remote_code": True} if args.trust_remote_code else {}
         stages = json.dumps(stages_of(parts, models, shared))
-        flags = ["--stages", stages, "--seeds", output.seed, "--output_dir", run.output_dir / SWEEP]
-        flags = list(map(str, [*flags, "--num_threads", run.settings["num_threads"], "--use_cpu", args.use_cpu]))
+        flags = ["--stages", stages, "--seeds", str(output.seed), "--output_dir", str(run.output_dir / SWEEP)]
+        flags += ["--num_threads", str(run.settings["num_threads"]), "--use_cpu", str(args.use_cpu)]
         # If the sweep will refuse, as it does for a model that has changed, the finished profile must stay whole.
         finished_before = (run.output_dir / RESULTS).exists() and not args.overwrite_output_dir
         if finished_before and launch("sweep", [*flags, "--dry_run"]).wait():

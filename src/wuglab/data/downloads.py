@@ -119,10 +119,10 @@ def _unpacked(url: str, download: Download, folder: Path) -> Iterator[tuple[str,
                 if member.isfile() and (match := re.fullmatch(pattern, member.name.partition("/")[2])):
                     (path := folder / match.expand(place)).parent.mkdir(parents=True, exist_ok=True)
                     with path.open("wb") as file:
-                        shutil.copyfileobj(archive.extractfile(member), file)  # type: ignore[misc, arg-type]
+                        shutil.copyfileobj(archive.extractfile(member), file)  # type: ignore[arg-type]
                     yield pattern, path
         # A stream that is cut between two members looks like an archive's end, which has a block of zeros.
-        if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:  # type: ignore[union-attr]
+        if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
             raise tarfile.ReadError("it ends early")
 
 

@@ -64,7 +64,7 @@ class Destination:
         with _calling("Check your connection and your access."):
             if not self.api.repo_exists(self.repo_id, repo_type=repo_type):
                 return
-            about = self.api.repo_info(self.repo_id, repo_type=repo_type)
+            about: Any = self.api.repo_info(self.repo_id, repo_type=repo_type)
             mend = "Name another, or confirm that it is to be public with --hub_private_repo false."
             require(about.private or not self.private, f"{self.repo_id}: exists and is public. {mend}")
             if present := {own.rfilename for own in about.siblings or ()} - OF_A_NEW_REPOSITORY:
@@ -91,7 +91,7 @@ class Destination:
         logger.info("Pushing %d file(s) to %s, branch %s.", len(files), self.repo_id, branch)
         present = self.api.list_repo_files(self.repo_id, revision=branch, repo_type=contents.repo_type)
         stale = [CommitOperationDelete(name) for name in present if contents.replaces(name) and name not in files]
-        operations = [*(CommitOperationAdd(name, content) for name, content in files.items()), *stale]
+        operations: list[Any] = [*(CommitOperationAdd(name, content) for name, content in files.items()), *stale]
         self.api.create_commit(
             self.repo_id, operations, commit_message="Upload with wuglab", repo_type=contents.repo_type, revision=branch
         )

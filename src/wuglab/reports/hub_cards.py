@@ -90,7 +90,7 @@ def render_card(record: Record, kind: str, repo_id: str, code: str, licence: str
             _result(row, task or record["command"], dataset or "+".join(record.get("sources", ())) or "own")
             for row in scores
         ]
-        about = {
+        about: dict[str, Any] = {
             "base_model": base,
             "datasets": dataset and [dataset],
             "pipeline_tag": task,

@@ -62,7 +62,7 @@ PARTS = {name: Part(**own) for name, own in yaml.safe_load(Path(__file__).with_s
 
 def named_models(names: Sequence[str], with_checkpoints: bool) -> dict[str, str]:
     """By a short name. A run's checkpoints come in the order of their training, before the run's own model."""
-    models = []
+    models: list[str] = []
     for name in dict.fromkeys(names):
         if with_checkpoints:
             saved = list(Path(name).glob("milestones/*")) or list(Path(name).glob("checkpoint-*"))
