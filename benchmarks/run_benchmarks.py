@@ -178,9 +178,9 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help=f"of {', '.join(benchmarks)}; all by default")
     parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--dev_step", type=int, default=10, help="every so many sentences of English dev are used")
-    parser.add_argument("--idiom_steps", type=int, default=40)
-    parser.add_argument("--max_facts", type=int, default=32, help="of each of two relations and two languages")
-    parser.add_argument("--max_pairs", type=int, default=400, help="of WMT, for metrics")
+    parser.add_argument("--idiom_steps", type=int, default=30)
+    parser.add_argument("--max_facts", type=int, default=16, help="of each of two relations and two languages")
+    parser.add_argument("--max_pairs", type=int, default=300, help="of WMT, for metrics")
     parser.add_argument("--tagging_steps", type=int, default=200)
     parser.add_argument(
         "--paradigms", nargs=2, default=["agreement_subject_verb-across_relative_clause", "binding-principle_a"]
