@@ -45,4 +45,4 @@ def _parts(name: str, rows: list[Score]) -> list[Table | Plot]:
 
 
 def _with_count(row: Score | None) -> str:
-    return f"{number(row['value'], 'accuracy')} of {row['n']:,}" if row else "–"
+    return f"{number(row['value'], 'accuracy')} (n {row['n']:,})" if row else "–"
