@@ -63,7 +63,11 @@ def matcher(args: argparse.Namespace, work: Path, report: Report) -> None:
         for own, copies in ((work / "tenth.csv", 10), (listed, 10), (listed, 100))
     )
     report.figure("ten copies of them: s", usual.seconds)
-    report.figure("  speed-up of the search, from each further copy", 9 * stock.seconds / (usual.seconds - ours.seconds), at_least=20)
+    report.figure(
+        "  speed-up of the search, from each further copy",
+        9 * stock.seconds / (usual.seconds - ours.seconds),
+        at_least=20,
+    )
     report.figure("  with a tenth of the idioms, and so of the hits: s", few.seconds)
     report.figure("time at ten times the text", large.seconds / usual.seconds, at_most=11)
     report.figure("memory at ten times the text", large.peak_megabytes / usual.peak_megabytes, at_most=1.3)
