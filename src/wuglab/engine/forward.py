@@ -31,6 +31,10 @@ class Rows(NamedTuple):
     as_chosen: Tensor  # For each position, an index into `chosen`. It is arbitrary for those not chosen.
 
 
+def chosen_rows(chosen: Tensor) -> Rows:
+    return Rows(chosen.nonzero()[:, 0], (chosen.cumsum(0) - 1).clamp(min=0))
+
+
 def _selecting(rows: Tensor) -> Callable[[nn.Module, tuple[Tensor, ...]], tuple[Tensor, ...]]:
     return lambda module, inputs: tuple(states.index_select(1, rows) for states in inputs)
 
@@ -134,25 +138,33 @@ class ChosenLogits:
         self, input_ids: Tensor, attention_mask: Tensor, chosen: Tensor, wrapped: Any = None, **options: Any
     ) -> Any:
         model, device = self.model if wrapped is None else wrapped, self.model.device
-        inputs = {"input_ids": input_ids}
-        if (segments := self._segments(input_ids)) is not None:
-            inputs["token_type_ids"] = segments
         if not self.fast:
-            inputs["attention_mask"] = attention_mask
+            inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
+            if (segments := self._segments(input_ids)) is not None:
+                inputs["token_type_ids"] = segments
             return model(**{name: values.to(device) for name, values in inputs.items()}, **options)
-
         present = attention_mask.bool()
-        packing = Packing(present, self.model.config.num_attention_heads, device, self.causal)
-        row = {name: values[present] for name, values in inputs.items()}
-        row["position_ids"] = self._positions(input_ids)[present]
-        with ExitStack() as hooks:
-            config = self.model.config
-            hooks.callback(setattr, config, "_attn_implementation", config._attn_implementation)
+        packing, row = (
+            Packing(present, self.model.config.num_attention_heads, device, self.causal),
+            self._row(input_ids, present),
+        )
+        return self._packed(model, row, packing, self._hooks(row, chosen[present]))
+
+    def _row(self, input_ids: Tensor, present: Tensor) -> dict[str, Tensor]:
+        row = {"input_ids": input_ids[present], "position_ids": self._positions(input_ids)[present]}
+        if (segments := self._segments(input_ids)) is not None:
+            row["token_type_ids"] = segments[present]
+        return row
+
+    def _packed(self, model: nn.Module, row: dict[str, Tensor], packing: Packing, hooks: Hooks) -> Any:
+        config, device = self.model.config, self.model.device
+        with ExitStack() as changes:
+            for hook in hooks:
+                changes.enter_context(hook)
+            changes.callback(setattr, config, "_attn_implementation", config._attn_implementation)
             config._attn_implementation = ATTENTION
-            for hook in self._hooks(row, chosen[present]):
-                hooks.enter_context(hook)
             if device.type == "cpu" and onednn_is_faster() and not self.recomputes_layers:
-                hooks.enter_context(through_onednn(self.linears))
+                changes.enter_context(through_onednn(self.linears))
             return model(
                 **{name: values[None].to(device, non_blocking=True) for name, values in row.items()},
                 attention_mask=packing.keys,  # Given a 4D mask, the model builds no [tokens, tokens] one.
@@ -168,10 +180,11 @@ class ChosenLogits:
 
     def _hooks(self, row: dict[str, Tensor], chosen: Tensor) -> Hooks:
         base, config = self.model.base_model, self.model.config
-        indices = chosen.nonzero()[:, 0], (chosen.cumsum(0) - 1).clamp(min=0)
-        rows = Rows(*(index.to(base.device, non_blocking=True) for index in indices))
+        rows = Rows(*(index.to(base.device, non_blocking=True) for index in chosen_rows(chosen)))
+        shares = self._narrowing is _narrow_bert and config.num_hidden_layers > 1 and not base.training
+        return self._narrowing(base, rows) + (_share_first_projections(base, row) if shares else [])
+
+    @property
+    def _narrowing(self) -> Callable[[PreTrainedModel, Rows], Hooks]:
         # Activation checkpointing reruns the last layer after the hooks have gone.
-        narrow = _narrow_output if self.recomputes_layers else NARROWINGS[config.model_type]
-        if narrow is _narrow_bert and config.num_hidden_layers > 1 and not base.training:
-            return narrow(base, rows) + _share_first_projections(base, row)
-        return narrow(base, rows)
+        return _narrow_output if self.recomputes_layers else NARROWINGS[self.model.config.model_type]
