@@ -6,13 +6,12 @@
 OUT is a dataset for `datasets.load_dataset(OUT)` and `wuglab lm --dataset_name OUT`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
 from wuglab.data.childes.database import AgeUnit
@@ -30,8 +29,9 @@ from wuglab.results.record import score_table
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import OutputArguments, RunArguments
 from wuglab.runs.run import start_run
+from wuglab.runs.workers import in_parallel
 
-FILES_PER_WORKER = 100  # Fewer would not repay a worker's start.
+FILES_AT_ONCE = 8
 DESCRIPTION = """Utterances ordered by the target child's age, made by `wuglab childes`. `results.json` has more.
 
 Data from CHILDES (MacWhinney, 2000) stays under TalkBank's licence and ground rules: cite each corpus that you use."""
@@ -51,17 +51,21 @@ class ChildesArguments:
         )
 
 
-def read_parts(
-    sources: list[Source], selection: Selection, encoding: str, age_unit: AgeUnit | None, threads: int
-) -> Iterator[Part]:
-    def parts(source: Source) -> Iterator[Part]:
-        return (selected(transcript, selection) for transcript in source.read(encoding, age_unit))
+def parts_of(sources: list[Source], selection: Selection, encoding: str, age_unit: AgeUnit | None) -> Iterator[Part]:
+    return (selected(transcript, selection) for source in sources for transcript in source.read(encoding, age_unit))
 
-    tables = [source for source in sources if is_table(source.path)]
+
+def listed(read: Callable[[list[Source]], Iterator[Part]], sources: list[Source]) -> list[Part]:
+    return list(read(sources))
+
+
+def read_parts(sources: list[Source], read: Callable[[list[Source]], Iterator[Part]], cores: int) -> Iterator[Part]:
+    """A table may be of any size, so it is not handed between processes."""
     chats = [source for source in sources if not is_table(source.path)]
-    workers = Parallel(max(1, min(threads, len(chats) // FILES_PER_WORKER)), return_as="generator")
-    files = chain(workers(delayed(lambda source: list(parts(source)))(source) for source in chats), map(parts, tables))
-    return chain.from_iterable(tqdm(files, "Reading", len(sources), unit="file", disable=None, delay=2))
+    blocks = [chats[start : start + FILES_AT_ONCE] for start in range(0, len(chats), FILES_AT_ONCE)]
+    for parts in tqdm(in_parallel(partial(listed, read), blocks, cores), "Reading", len(blocks), disable=None, delay=2):
+        yield from parts
+    yield from read([source for source in sources if is_table(source.path)])
 
 
 def main() -> None:
@@ -75,7 +79,8 @@ def main() -> None:
         counts = run.results.counts
         sources = find_sources(args.input or [chat_sample()], counts)
         counts["files_read"] = len(sources)
-        parts = read_parts(sources, selection, run_args.encoding, args.age_unit, run.settings["num_threads"])
+        read = partial(parts_of, selection=selection, encoding=run_args.encoding, age_unit=args.age_unit)
+        parts = read_parts(sources, read, run.settings["num_threads"])
         corpus = AgeOrdered(parts, Path(scratch, "utterances.arrow"), counts)
 
         selection.warn_of_roles(corpus.roles)
@@ -84,11 +89,9 @@ def main() -> None:
         splits = corpus.splits(args.validation_split_percentage / 100, output.seed)
 
         statistics = CorpusStatistics()
-        run.claim()
-        with run.folder.staging() as folder:
-            for split, names in splits.items():
-                write_split(folder, split, SCHEMA, statistics.counting(split, corpus.tables(names)))
-            write_dataset_card(folder, DESCRIPTION, "-".join(selection.languages or ()).lower(), wuglab_task="lm")
+        for split, names in splits.items():
+            write_split(run.destination, split, SCHEMA, statistics.counting(split, corpus.tables(names)))
+        write_dataset_card(run.destination, DESCRIPTION, "-".join(selection.languages or ()).lower(), wuglab_task="lm")
         run.results.scores += statistics.scores()
         overall = [row for row in run.results.scores if row["level"] == "overall"]
         counts["utterances_kept"] = sum(row["value"] for row in overall if row["metric"] == "utterances")

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any, Literal
 
 from tqdm.auto import tqdm
@@ -154,19 +153,16 @@ def main() -> None:
             usable = re.fullmatch(r"\w[\w.-]*", language) and language != ALL
             require(usable, f"{language!r} cannot name a config. Give the files one by one, and a name as --languages.")
 
-        def write(folder: Path) -> None:
-            for (language, split), read in tqdm(sorted(parts.items()), "Writing", unit="set", disable=None, delay=2):
-                examples = read()
-                if isinstance(examples, list):
-                    count_unlabelled(examples, split, run.results.counts)
-                tables = columns.tables(examples)
-                if (first := next(tables, None)) is not None:  # A file of MASSIVE need not have every split.
-                    rows = write_split(folder, split, first.schema, chain([first], tables), language)
-                    run.results.scores.append(score(language, split, "rows", rows, rows))
-            require(run.results.scores, "The files hold no examples. Check them.")
-            write_dataset_card(folder, DESCRIPTION.format(task=args.task), wuglab_task=args.task)
-
-        run.save_built(write)
+        for (language, split), read in tqdm(sorted(parts.items()), "Writing", unit="set", disable=None, delay=2):
+            examples = read()
+            if isinstance(examples, list):
+                count_unlabelled(examples, split, run.results.counts)
+            tables = columns.tables(examples)
+            if (first := next(tables, None)) is not None:  # A file of MASSIVE need not have every split.
+                rows = write_split(run.destination, split, first.schema, chain([first], tables), language)
+                run.results.scores.append(score(language, split, "rows", rows, rows))
+        require(run.results.scores, "The files hold no examples. Check them.")
+        write_dataset_card(run.destination, DESCRIPTION.format(task=args.task), wuglab_task=args.task)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ Without a corpus it streams CC-News from the Hub. The sentences of --idioms and 
 import json
 import logging
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -23,21 +23,22 @@ from wuglab.data.tasks.synthetic_idioms import NEWS, idiom_sample
 from wuglab.errors import require
 from wuglab.methods.idioms.corpus import CorpusRules, KnownSentences, Sample, Searcher
 from wuglab.methods.idioms.matcher import IdiomMatcher
+from wuglab.methods.text import text_blocks
 from wuglab.options import option, require_at_least, whole_number
 from wuglab.reports.cards import write_dataset_card
 from wuglab.results.files import write_json
 from wuglab.results.record import ALL, score
-from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.corpus import CorpusArguments
 from wuglab.runs.flags import OutputArguments, RunArguments
+from wuglab.runs.output import SCRATCH
 from wuglab.runs.run import Run, start_run
 from wuglab.runs.team import Team
 from wuglab.runs.workers import in_parallel
 
 logger = logging.getLogger(__name__)
 
-CC_NEWS, PARTS = "vblagoje/cc_news", ".parts"
+CC_NEWS, PARTS = "vblagoje/cc_news", f"{SCRATCH}-parts"
 BLOCK_CHARACTERS = 200_000
 DESCRIPTION = """Sentences that hold idioms, collected by `wuglab idiom-corpus`. `spans` are the characters of `idioms`.
 
@@ -71,19 +72,8 @@ class SearchArguments:
         return (text for text, _ in islice(corpora["train"].read(), self.max_passages))
 
 
-def blocks(passages: Iterable[str]) -> Iterator[list[str]]:
-    block, size = [], 0
-    for passage in passages:
-        block.append(passage)
-        if (size := size + len(passage)) >= BLOCK_CHARACTERS:
-            yield block
-            block, size = [], 0
-    yield block
-
-
 def gather(sample: Sample, team: Team, run: Run) -> None:
     """The main process takes in the others' samples."""
-    run.claim()
     team.meet()
     write_json(run.output_dir / PARTS / f"{team.rank}.json", vars(sample))
     team.meet()
@@ -97,7 +87,7 @@ def main() -> None:
     groups = parse_arguments(__doc__, SearchArguments, CorpusRules, OutputArguments, RunArguments)
     args, rules, output, run_args = groups
 
-    with start_run(*groups, writes=[DATA, CARD, COUNTS, PARTS]) as run:
+    with start_run(*groups, writes=[DATA, CARD, COUNTS]) as run:
         if run_args.sample:
             args.idioms = args.idioms or [str(idiom_sample())]
             args.train_file = args.train_file or (None if args.dataset_name else [str(idiom_sample() / NEWS)])
@@ -109,7 +99,9 @@ def main() -> None:
 
         team, sample = Team(run.output_dir / PARTS, run.settings["num_threads"]), Sample(rules.max_per_idiom)
         passages = tqdm(args.passages(run_args.encoding), "Searching", unit="passage", disable=None, delay=2)
-        for part in in_parallel(search, islice(blocks(passages), team.rank, None, team.ranks), team.cores):
+        for part in in_parallel(
+            search, islice(text_blocks(passages, BLOCK_CHARACTERS), team.rank, None, team.ranks), team.cores
+        ):
             sample.merge(part)
         if team.ranks > 1:
             gather(sample, team, run)
@@ -128,11 +120,9 @@ def main() -> None:
         by_hits = sorted(kept, key=lambda idiom: -sample.hits[idiom])
         table = [{"idiom": idiom, "hits": sample.hits[idiom], "sentences": kept[idiom]} for idiom in by_hits]
 
-        run.claim()
-        with run.folder.staging() as folder:
-            write_sentences(folder, sentences)
-            write_csv(folder / COUNTS, list(table[0]), table)
-            write_dataset_card(folder, DESCRIPTION, wuglab_task="lm")
+        write_sentences(run.destination, sentences)
+        run.save_table(COUNTS, table)
+        write_dataset_card(run.destination, DESCRIPTION, wuglab_task="lm")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,6 @@ from wuglab.results.folders import Condition, load_conditions
 from wuglab.results.items import METRICS, line_up, matched_methods
 from wuglab.results.record import Score
 from wuglab.results.significance import TESTS, TestSettings, compare, correct
-from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import ResultArguments
 from wuglab.runs.prediction_tables import PredictionTable
@@ -106,12 +105,7 @@ def main() -> None:
             runs=sum(len(own.runs) for own in conditions),
             unfinished_runs_left_out=sum(own.unfinished for own in conditions),
         )
-        run.claim()
-        write_csv(
-            run.output_dir / TABLE,
-            list(dict.fromkeys(key for row in run.results.scores for key in row)),
-            run.results.scores,
-        )
+        run.save_table(TABLE, run.results.scores)
         run.summary = table(run.results.scores, settings)
 
 

@@ -39,9 +39,7 @@ def main() -> None:
         study = Study(conditions, args.confidence, args.x_axis, args.examples)
         sections = build_sections(study)
 
-        run.claim()
-        with run.folder.staging() as folder:
-            run.results.counts.update(write_report(sections, args.title, folder, run.settings["num_threads"]))
+        run.results.counts.update(write_report(sections, args.title, run.destination, run.settings["num_threads"]))
         run.results.counts.update(
             runs=sum(len(own.runs) for own in conditions),
             unfinished_runs_left_out=sum(own.unfinished for own in conditions),

@@ -18,14 +18,10 @@ from tabulate import tabulate
 
 from wuglab.errors import InputError, require
 from wuglab.options import option, require_at_least, require_confidence
-from wuglab.reports.idioms import idiom_summary
-from wuglab.reports.probes import PROBE_COMMANDS, probe_summary
-from wuglab.reports.transfer import TRANSFER_COMMANDS, is_transfer_score, sweep_summary
+from wuglab.reports.sweep import sweep_tables
 from wuglab.results.files import write_json
 from wuglab.results.folders import SWEEP, SWEEP_FORMAT, sweep_conditions
-from wuglab.results.record import ALL, Score
 from wuglab.results.seeds import over_seeds
-from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.console import reporting_errors
 from wuglab.runs.launch import free_gpus
@@ -34,7 +30,7 @@ from wuglab.runs.resources import process_count
 from wuglab.runs.run import Run, start_run
 from wuglab.runs.sweep.checks import check_inputs, require_known_options, warn_of_runs_left_out
 from wuglab.runs.sweep.description import SweepDescription
-from wuglab.runs.sweep.plan import DEFAULT_SETTING, RUNS, plan_runs
+from wuglab.runs.sweep.plan import RUNS, plan_runs
 from wuglab.runs.sweep.queue import Queue
 from wuglab.runs.sweep.state import RunFiles
 
@@ -81,41 +77,15 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
         entry |= {"failure": queue.failures[own.run]} if own.run in queue.failures else {}
     write_json(run.output_dir / SWEEP, {"format": SWEEP_FORMAT, "runs": listed})
 
-    summed_up, probed, transfer = [], [], dict[str, dict[str, list[Score]]]()
-    detectors: dict[str, list[Score]] = {}
-    for condition in sweep_conditions(run.output_dir):
-        names = {"stage": condition.stage, "setting": condition.name}
-        rows = [names | row for row in over_seeds(condition.runs, args.confidence)]
-        run.results.scores += rows
-        if rows and condition.runs[0].command in TRANSFER_COMMANDS and any(map(is_transfer_score, rows)):
-            name = str(condition.runs[0].model if condition.name == DEFAULT_SETTING else condition.name)
-            models = transfer.setdefault(condition.runs[0].command, {})
-            models[f"{name} ({condition.stage})" if name in models else name] = rows
-        elif rows and condition.runs[0].command == "idioms":
-            detectors[condition.name] = rows
-        elif rows and condition.runs[0].command in PROBE_COMMANDS:
-            probed += [{"run": condition.name, **row} for row in rows]
-        else:
-            summed_up += rows
-    columns = dict.fromkeys(key for row in run.results.scores for key in row)
-    write_csv(run.output_dir / SUMMARY, list(columns), run.results.scores)
-    run.results.counts.update(runs=len(runs), finished_earlier=len(runs) - len(to_do), failed=len(queue.failures))
-    failures = [f"Failed: {planned.label}: {cause}" for planned, cause in queue.failures.items()]
-    tables = [
-        table(summed_up, args.confidence),
-        probe_summary(probed),
-        idiom_summary(detectors, ["set"]),
-        *(sweep_summary(*task) for task in transfer.items()),
+    by_condition = [
+        (own, [{"stage": own.stage, "setting": own.name} | row for row in over_seeds(own.runs, args.confidence)])
+        for own in sweep_conditions(run.output_dir)
     ]
-    run.summary = "\n\n".join(filter(None, [*tables, "\n".join(failures)]))
-
-
-def table(scores: list[Score], confidence: float) -> str:
-    rows = [row for row in scores if row["final"] and row["set"] == ALL and row["metric"] != "grad_norm"]
-    keys = ("stage", "setting", "split", "metric", "method", "value", "std", "low", "high", "seeds")
-    header = [*keys[:5], "mean", "std", f"{confidence:.0%} from", "to", "seeds"]
-    cells = [[row.get(key) for key in keys] for row in rows]
-    return tabulate(cells, header, floatfmt=".4f", missingval="-") if rows else ""
+    run.results.scores += [row for _, rows in by_condition for row in rows]
+    run.save_table(SUMMARY, run.results.scores)
+    run.results.counts.update(runs=len(runs), finished_earlier=len(runs) - len(to_do), failed=len(queue.failures))
+    failures = "\n".join(f"Failed: {planned.label}: {cause}" for planned, cause in queue.failures.items())
+    run.summary = "\n\n".join(filter(None, [*sweep_tables(by_condition, args.confidence), failures]))
 
 
 def main() -> None:

@@ -3,8 +3,8 @@
     accelerate launch run_idioms.py --config recipes/magpie_span.yaml --dataset_name magpie-corpus/ --output_dir OUT
     wuglab idioms --model_name_or_path OUT --test_file sentences.csv --output_dir OUT_MINE
 
-Without training data it only tests the model. Without --config the recipe is magpie_span, unless the model is a
-trained detector, which keeps its own way to read.
+Without training data it only tests the model. Without --config the recipe is magpie_span, but a trained
+detector keeps its own way to read.
 """
 
 from argparse import Namespace
@@ -55,7 +55,7 @@ class InputArguments:
 
 def default_recipe(flags: Namespace) -> str | None:
     checkpoint = Checkpoint(flags.model_name_or_path, flags.model_revision, flags.trust_remote_code)
-    return None if checkpoint.name and hasattr(checkpoint.config(), "num_spans") else "magpie_span"
+    return "magpie_training" if checkpoint.name and hasattr(checkpoint.config(), "num_spans") else "magpie_span"
 
 
 def main() -> None:

@@ -26,9 +26,8 @@ from wuglab.methods.idioms.naming import Naming, Placement, token_name, with_tok
 from wuglab.methods.idioms.tokens import absent_tokens, add_tokens, random_row
 from wuglab.options import option, require_at_least
 from wuglab.results.record import ALL, score
-from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
-from wuglab.runs.flags import ModelArguments, OutputArguments, RunArguments
+from wuglab.runs.flags import DeviceModelArguments, OutputArguments, RunArguments
 from wuglab.runs.output import MODEL_FILES, TOKENIZER_FILES
 from wuglab.runs.resources import join_processes
 from wuglab.runs.run import start_run
@@ -52,7 +51,6 @@ class TokenArguments:
     max_contexts: int = option(20, "Sentences for each token.")
     max_words: int = option(4000, "One-token words on which the map from form and contexts is fitted.")
     vectors_file: str | None = option(None, "In word2vec's text format. A name is an idiom or its token.")
-    use_cpu: bool = option(False, "Even if there is a GPU.")
 
     def __post_init__(self) -> None:
         require_at_least(1, self, "max_contexts", "max_words")
@@ -77,7 +75,7 @@ def file_rows(args: TokenArguments, encoding: str, tokens: dict[str, str]) -> di
 
 
 def main() -> None:
-    groups = parse_arguments(__doc__, TokenArguments, ModelArguments, OutputArguments, RunArguments)
+    groups = parse_arguments(__doc__, TokenArguments, DeviceModelArguments, OutputArguments, RunArguments)
     args, model_args, output, run_args = groups
 
     with start_run(*groups, writes=[*MODEL_FILES, *TOKENIZER_FILES, DATA, TOKENS]) as run:
@@ -101,7 +99,7 @@ def main() -> None:
 
         checkpoint = model_args.checkpoint()
         tokenizer = checkpoint.tokenizer(model_args.tokenizer_name)
-        model: PreTrainedModel = checkpoint.pretrained_model().to(join_processes(args.use_cpu))
+        model: PreTrainedModel = checkpoint.pretrained_model().to(join_processes(model_args.use_cpu))
         new, width = absent_tokens(tokenizer, tokens), model.get_input_embeddings().weight.shape[1]
         require(new, f"{checkpoint.name}: has all of these tokens already. Start from the model without them.")
         for row in rows.values():
@@ -134,10 +132,9 @@ def main() -> None:
             for name, words in new.items()
         ]
         run.save_pretrained(model, tokenizer)
-        with run.folder.staging() as folder:
-            write_csv(folder / TOKENS, list(table[0]), table)
-            if rewritten:
-                write_sentences(folder, rewritten)
+        run.save_table(TOKENS, table)
+        if rewritten:
+            write_sentences(run.destination, rewritten)
 
 
 if __name__ == "__main__":

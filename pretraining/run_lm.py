@@ -66,9 +66,11 @@ def main() -> None:
     writes = [*MODEL_FILES, *TOKENIZER_FILES, CHECKPOINT, MILESTONES, PROBES, PREDICTIONS]
     with start_run(*groups, writes=writes) as run:
         checkpoint = Checkpoint(model_args.model_name_or_path, model_args.model_revision, model_args.trust_remote_code)
-        if sentence_rules.include_punctuation is None and checkpoint.name:
-            as_trained = getattr(checkpoint.config(), "include_punctuation", None)
-            sentence_rules = replace(sentence_rules, include_punctuation=as_trained)
+        as_trained = checkpoint.config().to_dict() if checkpoint.name else {}
+        if sentence_rules.include_punctuation is None:
+            sentence_rules = replace(sentence_rules, include_punctuation=as_trained.get("include_punctuation"))
+        if data.insert_lang_tag is None:
+            data.insert_lang_tag = run.settings["insert_lang_tag"] = as_trained.get("insert_lang_tag", False)
         keeps_marks = run.settings["include_punctuation"] = sentence_rules.keeps_marks
         sets = data.load_texts(sentence_rules, run_args, marks_spans=bool(masking.span_unit))
         pair_test = probe_args.load_test(pair_columns, run_args, keeps_marks)
@@ -98,6 +100,8 @@ def main() -> None:
             freeze_lower_layers(model, architecture.trainable_layers)
         if hasattr(model.config, "include_punctuation") or not keeps_marks:
             model.config.include_punctuation = keeps_marks  # Later scoring follows suit.
+        if "insert_lang_tag" in as_trained or tags:
+            model.config.insert_lang_tag = bool(tags)
 
         scorer = Scorer(
             model, tokenizer, fast_path=model_args.fast_path, batch_tokens=model_args.batch_tokens, distributed=True

@@ -39,7 +39,11 @@ class FactArguments:
     dataset_revision: str | None = option(None, "A branch, tag or commit on the Hub.")
     test_file: str | None = option(None, "In its place: a table of your own.")
     template: str | None = option(None, "In place of a table's own, such as '[X] was born in [Y].'")
-    languages: list[str] | None = option(None, "Unset: all. A table that names none is in the one given, or English.")
+    languages: list[str] | None = option(
+        None,
+        "Unset: all. A table that names none is in the one given, or English. Also --eval_languages.",
+        aliases=["--eval_languages"],
+    )
     relations: list[str] | None = option(None, "Such as P19 P36. Unset: all.")
     max_facts: int | None = option(None, "For each relation and language: a random subset, the same for any model.")
     decoding: list[str] | None = option(None, "Any of independent, confidence and left_to_right. Unset: confidence.")

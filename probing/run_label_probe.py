@@ -10,7 +10,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from wuglab.data.treebanks import COLUMNS, TreeReader
 from wuglab.errors import require
@@ -146,12 +145,9 @@ def main() -> None:
         jobs = bench.plan(studies, shape_of, "label")
         results = bench.work_through(jobs, work)
 
-        def write(folder: Path) -> None:
-            bench.save_probes(folder / PROBES, jobs, results, training, label=label, role_column=role_column)
-            write_reports(folder, args.reports or (), jobs, results, bench.vectors)
-
         if run.is_main:
-            run.save_built(write)
+            bench.save_probes(jobs, results, training, label=label, role_column=role_column)
+            write_reports(run.destination, args.reports or (), jobs, results, bench.vectors)
             record(run, jobs, results)
             run.summary = probe_summary(run.results.scores)
 

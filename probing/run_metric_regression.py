@@ -23,7 +23,6 @@ from wuglab.options import option, require_confidence
 from wuglab.reports.metrics import metric_table
 from wuglab.reports.tables import as_text
 from wuglab.results.record import score
-from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import OutputArguments, RunArguments
 from wuglab.runs.metrics import warn_of_leaks
@@ -104,10 +103,7 @@ def main() -> None:
             run.results.counts[f"rows_left_out_for_{name}"] = len(rows) - found[0]["n"]
 
         run.settings.update(factors=factors, metrics=metrics)
-        run.claim()
-        if run.is_main:
-            names = ["set", "metric", "value", "low", "high", "std_error", "t", "p", "n"]
-            write_csv(run.output_dir / TABLE, names, run.results.scores)
+        run.save_table(TABLE, run.results.scores, ["set", "metric", "value", "low", "high", "std_error", "t", "p", "n"])
         run.summary = as_text(metric_table(run.results.command, "", run.results.scores))
 
 

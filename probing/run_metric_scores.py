@@ -24,7 +24,6 @@ from wuglab.options import option
 from wuglab.reports.metrics import metric_table
 from wuglab.reports.tables import as_text
 from wuglab.results.record import PREDICTIONS, score
-from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.factors import LEXICON, TRANSLATIONS, VECTORS, FactorArguments, Factors
 from wuglab.runs.flags import OutputArguments, RunArguments
@@ -132,10 +131,9 @@ def main() -> None:
             for at, (number, pair) in enumerate(numbered.items())
         ]
         run.save_predictions({"set": row.get("lp", "pairs"), **row, "tally": {}} for row in rows)
-        with run.folder.staging() as folder:
-            write_csv(folder / SCORES, list(dict.fromkeys(name for row in rows for name in row)), rows)
-            for name, save in factors.savers.items():
-                save(folder / name)
+        run.save_table(SCORES, rows)
+        for name, save in factors.savers.items():
+            save(run.destination / name)
         run.summary = as_text(metric_table(run.results.command, "", run.results.scores))
 
 

@@ -22,7 +22,6 @@ from wuglab.options import option, require_at_least
 from wuglab.reports.metrics import metric_table
 from wuglab.reports.tables import as_text
 from wuglab.results.record import ALL, Score, score
-from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import OutputArguments, RunArguments
 from wuglab.runs.metrics import MetricArguments, score_pairs
@@ -112,15 +111,13 @@ def main() -> None:
         run.results.scores += [*rows, *(means(rows) if len(judges) > 1 else ())]
         run.results.counts["judgements_without_scores"] = sum(row["unmatched"] for row in rows)
 
-        run.claim()
-        if run.is_main:
-            header = ["metric", "lp", "testset", "system", "sid", "score"]
-            lines = (
-                (name, lp, folder.testset, *rest, value)
-                for name, own in scores.items()
-                for (lp, *rest), value in own.items()
-            )
-            write_csv(run.output_dir / TABLE, header, (dict(zip(header, line, strict=True)) for line in lines))
+        header = ["metric", "lp", "testset", "system", "sid", "score"]
+        lines = (
+            (name, lp, folder.testset, *rest, value)
+            for name, own in scores.items()
+            for (lp, *rest), value in own.items()
+        )
+        run.save_table(TABLE, (dict(zip(header, line, strict=True)) for line in lines), header)
         chosen = "".join(f"\n{lp}: {SEARCHED} is {name}" for lp, name in best.items())
         run.summary = as_text(metric_table(run.results.command, "", run.results.scores)) + "\n" * bool(best) + chosen
 

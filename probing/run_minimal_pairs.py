@@ -25,7 +25,9 @@ class PairArguments:
     """Minimal pairs"""
 
     suite: str | None = option(
-        None, "A file, a folder or a Hub dataset. Also --dataset_name.", aliases=["--dataset_name"]
+        None,
+        "A file, a folder or a Hub dataset. Also --dataset_name or --test_file.",
+        aliases=["--dataset_name", "--test_file"],
     )
     suite_format: SuiteFormat | None = option(
         None, "Required, unless converted. In zorro files the bad sentence comes first."

@@ -8,7 +8,6 @@
 """
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 from zlib import crc32
 
@@ -17,7 +16,7 @@ from wuglab.errors import require
 from wuglab.methods.syntax.probes import ProbeShape
 from wuglab.methods.syntax.saving import PROBES
 from wuglab.methods.syntax.sources import source_scores
-from wuglab.methods.syntax.structure import evaluate, linear_baseline, relation_classes, tree_examples
+from wuglab.methods.syntax.structure import linear_baseline, relation_classes
 from wuglab.methods.syntax.training import ProbeTraining
 from wuglab.methods.syntax.vectors import VectorSettings
 from wuglab.options import option, require_at_least
@@ -86,15 +85,9 @@ def main() -> None:
 
         def work(job: Job) -> Result:
             assert bench
-            probe, epoch = bench.given_probe(job), None
-            if probe is None:
-                train, validation = (
-                    tree_examples(own, bench.vectors, job.shape) for own in (job.study.train, job.study.validation)
-                )
-                # From one start, the languages' subspaces would seem closer than their data makes them.
-                seed = output.seed + crc32(job.study.source.encode()) * (data.sources in ("each", "own"))
-                probe, epoch = training.fit(job.shape, train, validation, seed, bench.device)
-            return Result(probe, epoch, [evaluate(probe, own, bench.vectors) for own in job.study.tested])
+            # From one start, the languages' subspaces would seem closer than their data makes them.
+            seed = output.seed + crc32(job.study.source.encode()) * (data.sources in ("each", "own"))
+            return bench.structural_result(job, training, seed)
 
         if bench:
             jobs = bench.plan(studies, shape_of, args.task)
@@ -111,13 +104,10 @@ def main() -> None:
                 Result(outcomes=[linear_baseline(own, args.task, args.linear_chain) for own in studies[0].tested])
             ]
 
-        def write(folder: Path) -> None:
-            if bench:
-                bench.save_probes(folder / PROBES, jobs, results, training)
-            write_reports(folder, args.reports or (), jobs, results, bench.vectors if bench else None)
-
         if run.is_main:
-            run.save_built(write)
+            if bench:
+                bench.save_probes(jobs, results, training)
+            write_reports(run.destination, args.reports or (), jobs, results, bench.vectors if bench else None)
             record(run, jobs, results)
             if data.sources in ("each", "own"):
                 probes = [(job.keys, result.probe) for job, result in zip(jobs, results, strict=True) if result.probe]

@@ -16,7 +16,6 @@ from wuglab.errors import require
 from wuglab.methods.grammar.methods import ModelMethod
 from wuglab.options import option
 from wuglab.results.record import ALL, PREDICTIONS, Score, score
-from wuglab.results.tables import write_csv
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import OutputArguments, RunArguments, ScorerArguments
 from wuglab.runs.run import start_run
@@ -91,9 +90,8 @@ def main() -> None:
                 }
             )
         run.save_predictions(predictions)
-        if run.is_main:
-            extra = dict.fromkeys(own_name(column) for item in items for column in item.columns)
-            write_csv(run.output_dir / WORDS, [*COLUMNS, *extra], word_rows(items, predictions))
+        extra = dict.fromkeys(own_name(column) for item in items for column in item.columns)
+        run.save_table(WORDS, word_rows(items, predictions), [*COLUMNS, *extra])
         run.results.scores += mean_surprisals(predictions, method)
         run.results.counts.update(scorer.coverage([f"{item.prefix} {item.text}".strip() for item in items]))
 

@@ -8,13 +8,12 @@ Without a probe it trains one. OUT/map.html needs no network.
 
 import logging
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from wuglab.data.treebanks import DEPREL, TreeReader
 from wuglab.errors import require, require_extra
 from wuglab.methods.syntax.projection import PROJECTIONS, differences, lay_out, sample_points
 from wuglab.methods.syntax.saving import PROBES
-from wuglab.methods.syntax.structure import evaluate, tree_examples
 from wuglab.methods.syntax.training import ProbeTraining
 from wuglab.methods.syntax.vectors import VectorSettings
 from wuglab.options import option, require_at_least
@@ -24,7 +23,7 @@ from wuglab.results.record import PREDICTIONS
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import OutputArguments, RunArguments
 from wuglab.runs.original_experiments import translated
-from wuglab.runs.probes import Bench, ProbeModelArguments, Result, record
+from wuglab.runs.probes import Bench, ProbeModelArguments, record
 from wuglab.runs.run import start_run
 from wuglab.runs.treebanks import TreebankArguments
 
@@ -84,20 +83,14 @@ def main() -> None:
         (job,) = bench.plan(studies, lambda study, shape: shape, "distance")
         if not run.is_main:
             return
-        probe, epoch = bench.given_probe(job), None
-        if probe is None:
-            logger.info("Training the probe.")
-            train, validation = (
-                tree_examples(own, bench.vectors, job.shape) for own in (job.study.train, job.study.validation)
-            )
-            probe, epoch = training.fit(job.shape, train, validation, output.seed, bench.device)
-        result = Result(probe, epoch, [evaluate(probe, own, bench.vectors) for own in job.study.tested])
+        result = bench.structural_result(job, training, output.seed)
+        assert result.probe
 
-        raw, space, layouts = (
+        raw, space = (
             differences(points, bench.vectors, job.shape.layer),
-            probe.get_parameter("proj").cpu().numpy(),
-            {},
+            result.probe.get_parameter("proj").cpu().numpy(),
         )
+        layouts = {}
         for name in dict.fromkeys(args.projections or PROJECTIONS):
             logger.info("Laying out %s points by %s.", f"{len(points):,}", name)
             layouts[name] = lay_out(name, raw, space, args.perplexity, output.seed, run.settings["num_threads"])
@@ -110,11 +103,8 @@ def main() -> None:
             args.title or f"Syntax in {PurePath(run.results.model or 'stored vectors').name}, layer {job.shape.layer}"
         )
 
-        def write(folder: Path) -> None:
-            bench.save_probes(folder / PROBES, [job], [result], training)
-            write_map(folder, title, dependencies, layouts)
-
-        run.save_built(write)
+        bench.save_probes([job], [result], training)
+        write_map(run.destination, title, dependencies, layouts)
         record(run, [job], [result])
         run.results.counts["points"] = len(points)
         run.summary = f"{probe_summary(run.results.scores)}\n\nOpen {run.output_dir / PAGE}"

@@ -18,7 +18,8 @@ from wuglab.data.idiom_corpus import read_sentences
 from wuglab.data.tasks.idioms import LABEL_NAMES, IdiomReader, Usage
 from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.synthetic_idioms import NEWS, idiom_sample
-from wuglab.engine.loading import Checkpoint, wrap_tokenizer
+from wuglab.engine.loading import Checkpoint
+from wuglab.engine.tokenizers import wrap_tokenizer
 from wuglab.methods.idioms.naming import token_name
 from wuglab.methods.idioms.shots import reserve, with_literal_share
 from wuglab.methods.tasks.spans import trainable_span_model

@@ -217,6 +217,10 @@ def test_a_language_tag_is_never_masked(wuglab, saved, published, tmp_path, caps
     assert (
         len(AutoTokenizer.from_pretrained(tmp_path / "out")) == len(AutoTokenizer.from_pretrained(saved["masked"])) + 3
     )
+    scoring = ["lm", "--model_name_or_path", tmp_path / "out", "--test_file", write(tmp_path / "de.txt", "the dog\n")]
+    ways = {"unset": [], "tagged": ["--insert_lang_tag"], "plain": ["--insert_lang_tag", "false"]}
+    losses = {name: values(wuglab(*scoring, *own, out=name), "loss", "test") for name, own in ways.items()}
+    assert losses["unset"] == losses["tagged"] != losses["plain"]
 
 
 def test_text_files_are_languages_and_steps_without_targets_do_no_harm(wuglab, refusal, saved, tmp_path):

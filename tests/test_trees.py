@@ -18,8 +18,8 @@ from wuglab import InputError
 from wuglab.data.tasks.layouts import Layout
 from wuglab.data.tasks.sources import Source
 from wuglab.data.treebanks import SUFFIXES, Tree, TreeReader
-from wuglab.engine.loading import wrap_tokenizer
 from wuglab.engine.states import WordStates, word_pieces
+from wuglab.engine.tokenizers import wrap_tokenizer
 from wuglab.methods.syntax.baselines import decayed, redraw_layers
 from wuglab.methods.syntax.labels import control_labeller, labeller
 from wuglab.methods.syntax.metrics import Outcome, score_depths, score_distances

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from wuglab.errors import did_you_mean
-from wuglab.scripts import find_scripts
+from wuglab.scripts import collect_seldom, find_scripts
 
 
 def usage(scripts: dict[str, Path]) -> str:
@@ -27,6 +27,7 @@ def main() -> None:
 
         print(version("wuglab"))
     elif script := scripts.get(command.replace("_", "-")):
+        collect_seldom()
         sys.argv = [str(script), *flags]
         runpy.run_path(str(script), run_name="__main__")
     else:

@@ -11,7 +11,6 @@ from typing import Any
 import torch
 import transformers
 from tokenizers import Tokenizer
-from tokenizers.processors import TemplateProcessing
 from transformers import (
     AutoConfig,
     AutoModel,
@@ -21,24 +20,14 @@ from transformers import (
     PreTrainedConfig,
     PreTrainedModel,
     PreTrainedTokenizerBase,
-    TokenizersBackend,
 )
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
 from wuglab.data.hub import loading, note_model
+from wuglab.engine.tokenizers import wrap_tokenizer
 from wuglab.errors import InputError, require
 
 logger = logging.getLogger(__name__)
-
-TOKEN_ROLES = {
-    "mask_token": ("<mask>", "[MASK]"),
-    "pad_token": ("<pad>", "[PAD]"),
-    "unk_token": ("<unk>", "[UNK]"),
-    "bos_token": ("<s>", "<|endoftext|>"),
-    "eos_token": ("</s>", "<|endoftext|>"),
-    "cls_token": ("<s>", "[CLS]"),
-    "sep_token": ("</s>", "[SEP]"),
-}
 
 
 @dataclass(frozen=True)
@@ -149,20 +138,8 @@ def _without_reports() -> Iterator[None]:
         transformers.logging.set_verbosity(verbosity)
 
 
-def wrap_tokenizer(backend: Tokenizer) -> PreTrainedTokenizerBase:
-    """A tokenizer that saves and reloads its whole pipeline. Special tokens are known by their usual spellings."""
-    vocabulary = backend.get_vocab()
-    roles = {role: token for role, spellings in TOKEN_ROLES.items() for token in spellings if token in vocabulary}
-    backend.no_padding()
-    backend.no_truncation()
-    if not backend.num_special_tokens_to_add(False) and {"mask_token", "cls_token", "sep_token"} <= roles.keys():
-        start, end = roles["cls_token"], roles["sep_token"]
-        backend.post_processor = TemplateProcessing(
-            single=f"{start} $A {end}",
-            pair=f"{start} $A {end} {end} $B {end}",
-            special_tokens=[(token, vocabulary[token]) for token in (start, end)],
-        )
-    return TokenizersBackend(tokenizer_object=backend, model_input_names=["input_ids", "attention_mask"], **roles)
+def default_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 def is_masked(config: PreTrainedConfig) -> bool:

@@ -1,4 +1,6 @@
-"""Changes to text that training and scoring must make alike."""
+"""Steps on text that several methods must take alike."""
+
+from collections.abc import Iterable, Iterator
 
 import regex
 
@@ -13,3 +15,14 @@ def without_final_mark(sentence: str) -> str:
 def letters(text: str) -> str:
     """What stays the same when a sentence is tokenised or typeset differently."""
     return NOT_LETTERS.sub("", text).casefold()
+
+
+def text_blocks(texts: Iterable[str], characters: int) -> Iterator[list[str]]:
+    block, size = [], 0
+    for text in texts:
+        block.append(text)
+        if (size := size + len(text)) >= characters:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block

@@ -2,18 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from wuglab.reports.parts import Table, number, with_unit
+from wuglab.reports.parts import Table, with_deviation, with_unit
 from wuglab.reports.tables import as_text
 from wuglab.results.record import Score
 
 HEADLINES = ("accuracy", "macro_f1", "majority_baseline")
 NOTE = "With several seeds: the mean ± the standard deviation."
-
-
-def cell(row: Score | None) -> str:
-    if row is None:
-        return "–"
-    return number(row["value"], row["metric"]) + (f" ± {number(row['std'], row['metric'])}" if row.get("std") else "")
 
 
 def headline_table(title: str, runs: Mapping[str, Sequence[Score]], levels: Sequence[str]) -> Table:
@@ -30,7 +24,7 @@ def headline_table(title: str, runs: Mapping[str, Sequence[Score]], levels: Sequ
     cells = [
         [
             *(part for part, wanted in zip(key, shown, strict=True) if wanted),
-            *(cell(own.get(metric)) for metric in HEADLINES),
+            *(with_deviation(own.get(metric)) for metric in HEADLINES),
             f"{own['accuracy']['n']:,}",
         ]
         for key, own in sorted(lines.items(), key=lambda line: (line[0][0] == "test", *line[0][1:3]))

@@ -114,6 +114,12 @@ def number(value: float | None, metric: str, sign: str = "") -> str:
     return f"{value:{sign},.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:{sign}.3f}"
 
 
+def with_deviation(row: Score | None) -> str:
+    if row is None:
+        return "–"
+    return " ± ".join(number(row[key], row["metric"]) for key in ("value", "std")[: 1 + (row.get("std") is not None)])
+
+
 def bounded(value: float, metric: str) -> float:
     """A t-interval over few seeds can reach beyond what a share can be."""
     return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wuglab.reports.parts import Table, number, with_unit
+from wuglab.reports.parts import Table, with_deviation, with_unit
 from wuglab.reports.tables import as_text
 from wuglab.results.record import ALL, Score
 
@@ -22,7 +22,10 @@ def probe_table(title: str, scores: Sequence[Score], metrics: Sequence[str] = ME
     keys = [at for at in range(len(KEYS)) if any(key[at] is not None for key in lines)]
     shown = [metric for metric in metrics if any(metric in own for own in lines.values())]
     rows = [
-        [*("" if key[at] is None else str(key[at]) for at in keys), *(_cell(own.get(metric)) for metric in shown)]
+        [
+            *("" if key[at] is None else str(key[at]) for at in keys),
+            *(with_deviation(own.get(metric)) for metric in shown),
+        ]
         for key, own in lines.items()
     ]
     records = [row for own in lines.values() for row in own.values()]
@@ -33,11 +36,3 @@ def probe_table(title: str, scores: Sequence[Score], metrics: Sequence[str] = ME
 def probe_summary(scores: Sequence[Score]) -> str:
     table = probe_table("", scores)
     return as_text(table) if table.rows else ""
-
-
-def _cell(row: Score | None) -> str:
-    if row is None:
-        return "–"
-    return number(row["value"], row["metric"]) + (
-        f" ± {number(row['std'], row['metric'])}" if row.get("std") is not None else ""
-    )

@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 SWEEP = "sweep.json"
 SWEEP_FORMAT = 1
+DEFAULT_SETTING = "default"  # Of a sweep without a grid.
 SCORE_KEYS = {"set", "split", "metric", "value", "n"}
 
 

@@ -6,8 +6,6 @@ from functools import partial
 from statistics import fmean, stdev
 from typing import Any
 
-from scipy.special import stdtrit
-
 from wuglab.results.folders import SavedRun
 from wuglab.results.record import Score
 
@@ -64,6 +62,8 @@ def _summarised(rows: Sequence[Score], confidence: float, keep_own_interval: boo
     mean = fmean(values) if values else None
     summary = {"value": mean, "n": rows[0]["n"], "seeds": len(values), "std": None, "low": None, "high": None}
     if mean is not None and len(values) > 1:
+        from scipy.special import stdtrit  # Commands that only write a card would wait for it.
+
         spread = stdev(values)
         radius = float(stdtrit(len(values) - 1, (1 + confidence) / 2)) * spread / len(values) ** 0.5
         summary |= {"std": spread, "low": mean - radius, "high": mean + radius}

@@ -90,7 +90,9 @@ class LanguageArguments(CorpusArguments):
         None, "A language is drawn in proportion to its size to this power. Unset: 1."
     )
     monolingual_batches: bool = option(False, "Draw a language for each device's batch, and not for each row.")
-    insert_lang_tag: bool = option(False, "Put a token such as <de> after the start token. It grows the vocabulary.")
+    insert_lang_tag: bool | None = option(
+        None, "Put a new token such as <de> after the start token. Unset: as trained."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -84,19 +84,25 @@ class ModelArguments:
 
 
 @dataclass
-class ScorerArguments(ModelArguments):
+class DeviceModelArguments(ModelArguments):
+    """Model"""
+
+    use_cpu: bool = option(False, "Even if there is a GPU.")  # With a Trainer, this is a flag of its own.
+
+
+@dataclass
+class ScorerArguments(DeviceModelArguments):
     """Model"""
 
     add_bos: bool = option(True, "Put a start token before the text, so that a causal LM scores the first word.")
     max_seq_length: int | None = option(None, "Longer texts are scored in windows. Unset: the model's limit.")
-    use_cpu: bool = option(False, "Even if there is a GPU.")
 
     def load_scorer(self) -> "Scorer":
-        require(self.model_name_or_path, "--model_name_or_path is required. Name a folder or a Hub id.")
-        from wuglab.methods.grammar.scorer import Scorer  # Torch loads only after the inputs have been checked.
+        name = self.checkpoint().name
+        from wuglab.methods.grammar.scorer import Scorer
 
         return Scorer(
-            self.model_name_or_path,
+            name,
             self.tokenizer_name,
             device=join_processes(self.use_cpu),
             revision=self.model_revision,

@@ -79,7 +79,11 @@ def score_pairs(run: Run, scorer: MetricScorer, pairs: Sequence[Pair]) -> dict[s
 class PairFileArguments:
     """Pairs"""
 
-    pairs_file: str | None = option(None, "A table of sentence1 and sentence2, or of mt with ref or src; and score.")
+    pairs_file: str | None = option(
+        None,
+        "A table of sentence1 and sentence2, or of mt with ref or src; and score. Also --test_file.",
+        aliases=["--test_file"],
+    )
     layout: PairLayout | None = option(None, "Of a file without a header.")
     source_language: str | None = option(None, "Of src, unless there is a column lp.")
     target_language: str | None = option(None, "Of mt and ref. Unset: en.")

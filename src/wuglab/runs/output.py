@@ -3,16 +3,19 @@
 import json
 import re
 import shutil
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from wuglab.errors import InputError, require
 from wuglab.results.files import PARTIAL, write_json
+from wuglab.results.record import RESULTS
 
 MANIFEST = ".wuglab.json"
 FORMAT = 1
+SCRATCH = PARTIAL + MANIFEST  # What starts so is unfinished, and counts as absent.
 CHECKPOINT = "checkpoint-N"  # In a list of names, it stands for all that are numbered so.
 MODEL_FILES = ("config.json", "model.safetensors")
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
@@ -35,6 +38,31 @@ class OutputFolder:
     def __init__(self, path: Path, writes: Sequence[str], overwrite: bool, resume: bool) -> None:
         self.path, self.writes, self.overwrite, self.resume = path, list(writes), overwrite, resume
         self.manifest: dict[str, Any] = {}
+        self._waiting, self._is_new = path / f"{SCRATCH}.{uuid.uuid4().hex}", not path.exists()
+
+    @property
+    def waiting_room(self) -> Path:
+        """A hidden folder inside, for files that replace the earlier output only once they are all whole."""
+        self._waiting.mkdir(parents=True, exist_ok=True)
+        return self._waiting
+
+    def admit(self) -> None:
+        """Move the waiting files into the folder, which has been claimed."""
+        files = sorted(self.waiting_room.iterdir(), key=lambda file: file.name == RESULTS)
+        self.manifest["files"] = sorted({*self.manifest["files"], *(file.name for file in files)})
+        write_json(self.path / MANIFEST, self.manifest)
+        for file in files:
+            if file.is_dir():
+                _remove(self.path / file.name)
+            file.replace(self.path / file.name)
+        self._waiting.rmdir()
+
+    def tidy(self) -> None:
+        """A run that fails before it has claimed the folder leaves that as it was."""
+        _remove(self._waiting)
+        if self._is_new and not self.manifest:
+            with suppress(OSError):  # It was never made, or something else has written there.
+                self.path.rmdir()
 
     def check(self, command: str, inputs: Iterable[str]) -> None:
         """Refuse the folder if using it would lose anything that the user has not given up."""
@@ -77,36 +105,24 @@ class OutputFolder:
                     f"{self.path}: cannot resume, because {name} was {was} and is now {value}. Repeat the first "
                     f"command, or {anew}.",
                 )
-            (self.path / "results.json").unlink(missing_ok=True)  # It marks a finished run.
-        else:
-            for path in self._earlier_files():
-                _remove(path)
+        removed = [] if self.resume and earlier else self._earlier_files()
+        of_killed_runs = (path for path in self.path.glob(f"{SCRATCH}.*") if path != self._waiting)
+        for path in (self.path / RESULTS, *removed, *of_killed_runs):  # The first marks a finished run.
+            _remove(path)
         kept = earlier["files"] if self.resume and earlier else []
         self.manifest = {"format": FORMAT, "files": sorted({*kept, *self.writes}), "identity": identity}
         write_json(self.path / MANIFEST, self.manifest)
 
     @contextmanager
     def staging(self, subfolder: str = "") -> Iterator[Path]:
-        """A folder for a library to save into. Its files move to the output folder once they are all whole."""
-        folder = self.path / (PARTIAL + MANIFEST + ".d")
-        _remove(folder)
-        folder.mkdir()
-        try:
-            yield folder
-            if subfolder:
-                _remove(self.path / subfolder)
-                (self.path / subfolder).parent.mkdir(parents=True, exist_ok=True)
-                folder.replace(self.path / subfolder)
-                return
-            files = sorted(folder.iterdir())
-            self.manifest["files"] = sorted({*self.manifest["files"], *(file.name for file in files)})
-            write_json(self.path / MANIFEST, self.manifest)
-            for file in files:
-                if file.is_dir():
-                    _remove(self.path / file.name)
-                file.replace(self.path / file.name)
-        finally:
-            _remove(folder)
+        """For a library to save into while the run goes on. The files move in together at the end of the block."""
+        yield self.waiting_room
+        if subfolder:
+            _remove(self.path / subfolder)
+            (self.path / subfolder).parent.mkdir(parents=True, exist_ok=True)
+            self._waiting.replace(self.path / subfolder)
+        else:
+            self.admit()
 
     def last_checkpoint(self) -> Path | None:
         checkpoints = [entry for entry in self._entries() if _listed_name(entry) == CHECKPOINT]
@@ -114,7 +130,7 @@ class OutputFolder:
         return max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
 
     def _entries(self) -> list[Path]:
-        return sorted(self.path.iterdir()) if self.path.is_dir() else []
+        return sorted(entry for entry in self.path.glob("*") if not entry.name.startswith(SCRATCH))
 
     def _earlier_manifest(self) -> dict[str, Any]:
         path = self.path / MANIFEST
@@ -130,7 +146,7 @@ class OutputFolder:
 
 def require_own_folder(folder: Path, what: str, allowed: Sequence[str] = ()) -> None:
     """Some commands go on in their own folder without being told to, so nothing else may pass for one."""
-    names = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
+    names = {entry.name for entry in folder.glob("*") if not entry.name.startswith(SCRATCH)}
     require(names <= set(allowed) or MANIFEST in names, f"{folder}: is not empty, and holds no {what}. Name another.")
 
 

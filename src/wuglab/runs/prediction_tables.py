@@ -33,13 +33,14 @@ class PredictionTable:
     label_column: str = option("label", "Of that table. It holds two classes.")
     group_column: str | None = option(None, "Rows that share its value are resampled together.")
     filter_column: str | None = option(None, "Use only the rows that have 1 or true in it.")
+    encoding: str = option("utf-8", "Of that table.")
 
     def conditions(self) -> list[Condition]:
         if not self.predictions_file:
             return []
         path = existing_file(self.predictions_file)
         needed = list(filter(None, (self.label_column, self.group_column, self.filter_column)))
-        rows = list(read_table(path, needed))
+        rows = list(read_table(path, needed, self.encoding))
         if self.filter_column:
             rows = [row for row in rows if _cell(row, self.filter_column) in ("1", "true")]
         require(rows, f"{path}: has no rows to compare. Check the file and --filter_column.")

@@ -17,13 +17,14 @@ from wuglab.engine.processes import Workers
 from wuglab.errors import require
 from wuglab.methods.syntax.metrics import Figure, Outcome, pooled
 from wuglab.methods.syntax.probes import Probe, ProbeShape
-from wuglab.methods.syntax.saving import SavedProbe, original_probe
+from wuglab.methods.syntax.saving import PROBES, SavedProbe, original_probe
+from wuglab.methods.syntax.structure import evaluate, tree_examples
 from wuglab.methods.syntax.training import ProbeTraining
 from wuglab.methods.syntax.trees import TreeSet
 from wuglab.methods.syntax.vectors import ModelVectors, Vectors, VectorSettings, chosen_layers
 from wuglab.options import option
 from wuglab.results.record import ALL, POOLED, Score, score
-from wuglab.runs.flags import ModelArguments
+from wuglab.runs.flags import DeviceModelArguments
 from wuglab.runs.resources import join_processes
 from wuglab.runs.run import Run
 from wuglab.runs.treebanks import Study, by_split
@@ -32,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class ProbeModelArguments(ModelArguments):
+class ProbeModelArguments(DeviceModelArguments):
     """Model and probe"""
 
     layers: list[str] | None = option(
@@ -44,7 +45,6 @@ class ProbeModelArguments(ModelArguments):
     vector_files: list[str] | None = option(
         None, "SPLIT=FILE: HDF5 vectors. Name the model too if they are of subwords."
     )
-    use_cpu: bool = option(False, "Even if there is a GPU.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -169,6 +169,16 @@ class Bench:
         probe = self.saved.probe if self.saved else self._original(job.shape) if self.args.probe_name_or_path else None
         return probe and probe.to(self.device)
 
+    def structural_result(self, job: Job, training: ProbeTraining, seed: int) -> Result:
+        """Of the probe that was named, or of a new one."""
+        probe, epoch = self.given_probe(job), None
+        if probe is None:
+            train, validation = (
+                tree_examples(own, self.vectors, job.shape) for own in (job.study.train, job.study.validation)
+            )
+            probe, epoch = training.fit(job.shape, train, validation, seed, self.device)
+        return Result(probe, epoch, [evaluate(probe, own, self.vectors) for own in job.study.tested])
+
     def _original(self, shape: ProbeShape) -> Probe:
         return original_probe(Path(str(self.args.probe_name_or_path)).expanduser(), shape)
 
@@ -182,7 +192,7 @@ class Bench:
         return [result for _, result in sorted(gather_object(done), key=lambda pair: pair[0])]
 
     def save_probes(
-        self, folder: Path, jobs: Sequence[Job], results: Sequence[Result], training: ProbeTraining, **about: Any
+        self, jobs: Sequence[Job], results: Sequence[Result], training: ProbeTraining, **about: Any
     ) -> None:
         for job, result in zip(jobs, results, strict=True):
             if result.probe and not self.saved:
@@ -192,7 +202,9 @@ class Bench:
                     **about,
                     **(asdict(training) | {"best_epoch": result.epoch} if result.epoch else {}),
                 }
-                SavedProbe(result.probe, self.vectors.settings, self.seed, self.model, details).save(folder / job.name)
+                SavedProbe(result.probe, self.vectors.settings, self.seed, self.model, details).save(
+                    self.run.destination / PROBES / job.name
+                )
 
 
 def record(run: Run, jobs: Sequence[Job], results: Sequence[Result]) -> None:

@@ -89,7 +89,7 @@ class ProbeCallback(TrainerCallback):
         self.run.save_predictions(predictions, f"{name}.jsonl.gz")
         if self.run.is_main:
             saved = {"format": FORMAT, "step": step, "scores": self.curve[step]}
-            write_json(self.run.output_dir / f"{name}.json", saved)
+            write_json(self.run.destination / f"{name}.json", saved)
         overall = (f"{row['method']} {row['value']:.1%}" for row in self.curve[step] if row["level"] == "overall")
         logger.info("Step %d: accuracy %s.", step, ", ".join(overall))
         return predictions

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import joblib
 
+from wuglab.scripts import collect_seldom
+
 if TYPE_CHECKING:
     import torch
 
@@ -65,4 +67,5 @@ def keep_freed_memory() -> None:
         # oneDNN keeps a kernel for each shape. A thousand of them, strewn over the heap, would pin gigabytes.
         for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
             os.environ.setdefault(cache, "48")
+    collect_seldom()
     gc.freeze()  # The imported libraries' objects would otherwise be traversed in every full collection.

@@ -1,12 +1,10 @@
 """`with start_run(...) as run:` gives a command its output folder, threads, error messages and result record."""
 
 import logging
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from wuglab.data.dataset_folder import DATA
@@ -16,6 +14,7 @@ from wuglab.options import as_settings
 from wuglab.results.files import write_json_lines
 from wuglab.results.folders import read_results
 from wuglab.results.record import PREDICTIONS, RESULTS, Results, score_table
+from wuglab.results.tables import write_csv
 from wuglab.runs.console import reporting_errors, set_up_logging
 from wuglab.runs.output import OutputFolder, is_whole_checkpoint
 from wuglab.runs.resources import is_main_process, keep_freed_memory, process_count, use_threads
@@ -49,11 +48,16 @@ class Run:
             self.folder.check(self.results.command, self._inputs())
 
     def claim(self, identity: Mapping[str, Any] | None = None) -> None:
-        """Take the output folder before the first write. A run resumes only one with the same `identity`."""
+        """Take the output folder now, for work that can be resumed, as only a run with the same `identity` can."""
         if self.is_main and not self._claimed:
             self.folder.check(self.results.command, self._inputs())  # Another run may have taken it meanwhile.
             self.folder.claim({"command": self.results.command, **(identity or {})})
         self._claimed = True
+
+    @property
+    def destination(self) -> Path:
+        """Where the main process writes. Unless the folder is claimed, an earlier output stays whole until `finish`."""
+        return self.output_dir if self._claimed else self.folder.waiting_room
 
     def checkpoint(self) -> str | None:
         """Where training resumes. A run that was killed before its first checkpoint starts again."""
@@ -79,31 +83,27 @@ class Run:
         return self._resume
 
     def save_pretrained(self, *parts: Any, subfolder: str = "") -> None:
-        self.claim()
         if self.is_main:
-            with self.folder.staging(subfolder) as folder:
+            with self.folder.staging(subfolder) if self._claimed else nullcontext(self.destination) as folder:
                 for part in parts:
                     part.save_pretrained(folder)
 
-    def save_built(self, build: Callable[[Path], None]) -> None:
-        """`build` fills a folder while it still reads its inputs. If it fails, an earlier output stays whole."""
-        with TemporaryDirectory() as scratch:
-            build(Path(scratch))
-            self.claim()
-            with self.folder.staging() as folder:
-                for entry in Path(scratch).iterdir():
-                    shutil.move(entry, folder)
-
     def save_predictions(self, predictions: Iterable[Mapping[str, Any]], name: str = PREDICTIONS) -> None:
-        self.claim()
         if self.is_main:
-            write_json_lines(self.output_dir / name, predictions)
+            write_json_lines(self.destination / name, predictions)
+
+    def save_table(self, name: str, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
+        """Without `columns`, it has all that the rows have."""
+        if self.is_main:
+            rows = rows if columns else list(rows)
+            write_csv(self.destination / name, columns or list(dict.fromkeys(key for row in rows for key in row)), rows)
 
     def finish(self) -> None:
-        self.claim()
         if self.is_main:
             self.results.sources, self.results.revisions = sorted(self._sources()), dict(REVISIONS)
-            self.results.save(self.output_dir / RESULTS)
+            self.results.save(self.folder.waiting_room / RESULTS)
+            self.claim()
+            self.folder.admit()
             table = score_table(self.results.scores) if self.summary is None else self.summary
             print("\n" + "\n\n".join(filter(None, (table, self.results.count_line(), f"Saved in {self.output_dir}"))))
 
@@ -155,8 +155,12 @@ def start_run(*groups: Any, writes: Sequence[str] = (), goes_on: bool = False) -
         run = Run(settings, writes, goes_on)
         token = next(filter(None, (getattr(group, "hub_token", None) for group in groups)), None)
         push = run.planned_push(token) if settings.get("push_to_hub") and run.is_main else None
-        yield run
-        run.finish()
+        try:
+            yield run
+            run.finish()
+        finally:
+            if run.is_main:
+                run.folder.tidy()
         if push:
             print(f"Pushed to {push()}")
     if (torch := sys.modules.get("torch")) and torch.distributed.is_available() and torch.distributed.is_initialized():

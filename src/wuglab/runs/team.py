@@ -3,23 +3,20 @@
 The processes share nothing but a folder, so they need no torch.
 """
 
-import multiprocessing
 import os
 import shutil
 import time
 import uuid
 from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
-from wuglab.errors import InputError
-from wuglab.runs.launch import end_with_parent
 from wuglab.runs.resources import process_count
+from wuglab.runs.workers import worker_pool
 
 POLL_SECONDS, PROGRESS_SECONDS = 0.05, 2
 
@@ -47,23 +44,14 @@ class Team:
         output.mkdir(parents=True, exist_ok=True)
         workers = min(self.cores, -(-jobs // self.ranks)) if jobs else self.cores
         shares = [Share(self.rank, self.ranks, worker, workers) for worker in range(workers)]
-        with ProcessPoolExecutor(workers, initializer=end_with_parent) as pool:
-            try:
-                running = {pool.submit(work, share) for share in shares}
-                with tqdm(desc=title, total=jobs, unit="piece", disable=True if self.rank else None, delay=1) as bar:
-                    while running:
-                        ended, running = wait(running, PROGRESS_SECONDS, FIRST_EXCEPTION)
-                        for future in ended:
-                            future.result()
-                        bar.update(sum(not name.startswith(".") for name in os.listdir(output)) - bar.n)  # noqa: PTH208
-            except BaseException as error:
-                for child in multiprocessing.active_children():
-                    child.kill()
-                if isinstance(error, BrokenProcessPool):
-                    raise InputError(
-                        "A worker was killed, perhaps for memory. Lower --num_threads and resume."
-                    ) from error
-                raise
+        with worker_pool(workers, work) as submit:
+            running = set(map(submit, shares))
+            with tqdm(desc=title, total=jobs, unit="piece", disable=True if self.rank else None, delay=1) as bar:
+                while running:
+                    ended, running = wait(running, PROGRESS_SECONDS, FIRST_EXCEPTION)
+                    for future in ended:
+                        future.result()
+                    bar.update(sum(not name.startswith(".") for name in os.listdir(output)) - bar.n)  # noqa: PTH208
         self.meet()
 
     def meet(self) -> None:

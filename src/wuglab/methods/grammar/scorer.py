@@ -17,7 +17,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from wuglab.engine.alignment import Pieces, align, token_ids, tokenize, word_spans
 from wuglab.engine.encoder import Encoder, Query
-from wuglab.engine.loading import Checkpoint
+from wuglab.engine.loading import Checkpoint, default_device
 from wuglab.errors import require
 from wuglab.methods.grammar.methods import MASKED_METHODS, Reduction
 
@@ -69,7 +69,7 @@ class Scorer:
             checkpoint = Checkpoint(os.fspath(model), revision, trust_remote_code)
             model = checkpoint.language_model()
             tokenizer = checkpoint.tokenizer(name) if name or tokenizer is None else tokenizer
-            device = device or torch.accelerator.current_accelerator(check_available=True)
+            device = device or default_device()
         elif name:
             tokenizer = Checkpoint(name, trust_remote_code=trust_remote_code).tokenizer()
         require(tokenizer is not None, "A loaded model needs its tokenizer: Scorer(model, tokenizer).")

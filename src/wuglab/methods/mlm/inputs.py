@@ -4,7 +4,7 @@ import json
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, islice, pairwise
@@ -24,6 +24,7 @@ from wuglab.errors import require
 from wuglab.methods.mlm.randomness import blocks, hashed, permuted
 from wuglab.methods.mlm.sentences import Sentences
 from wuglab.methods.mlm.span_ids import flagged_ids
+from wuglab.methods.text import text_blocks
 from wuglab.options import option, require_at_least
 
 logger = logging.getLogger(__name__)
@@ -83,7 +84,7 @@ class Inputs:
         if (size := self.rules.num_sentences_per_input) > 1:
             sentences = texts
             texts = iter(lambda: " ".join(islice(sentences, size)), "")
-        for block in _text_blocks(texts):
+        for block in text_blocks(texts, BLOCK_CHARACTERS):
             distinct = list(dict.fromkeys(block))  # Speech repeats itself.
             ids_of = dict(zip(distinct, encode(self.tokenizer, distinct), strict=True))
             inputs: list[list[int]] = []
@@ -148,7 +149,7 @@ class Inputs:
             yield from sentences
             return
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            encoded = ([text.encode() for text in block] for block in _text_blocks(sentences))
+            encoded = ([text.encode() for text in block] for block in text_blocks(sentences, BLOCK_CHARACTERS))
             write_ragged(Path(folder), encoded, np.uint8)
             texts = Ragged(Path(folder), np.uint8)
             for places in blocks(0, len(texts)):
@@ -168,16 +169,3 @@ def _pipeline_digest(tokenizer: PreTrainedTokenizerBase, size: int) -> str:
 @lru_cache(maxsize=1)
 def _largest_id(tokenizer: PreTrainedTokenizerBase, size: int) -> int:
     return max(tokenizer.get_vocab().values())
-
-
-def _text_blocks(texts: Iterable[str]) -> Iterator[list[str]]:
-    block: list[str] = []
-    characters = 0
-    for text in texts:
-        block.append(text)
-        characters += len(text)
-        if characters >= BLOCK_CHARACTERS:
-            yield block
-            block, characters = [], 0
-    if block:
-        yield block

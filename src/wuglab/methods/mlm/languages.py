@@ -34,7 +34,8 @@ def sampling_shares(sizes: Sequence[int], exponent: float) -> np.ndarray:
 def language_tags(tokenizer: PreTrainedTokenizerBase, languages: Sequence[str], trains: bool) -> dict[str, int]:
     """They are added as special tokens, so that none is drawn as a random one."""
     absent = [own for own in languages if f"<{own}>" not in tokenizer.get_added_vocab()]
-    require(trains or not absent, f"The model has no tag for {' '.join(absent)}. Name each file after its language.")
+    mend = "Name each file after its language, or set --insert_lang_tag false."
+    require(trains or not absent, f"The model has no tag for {' '.join(absent)}. {mend}")
     tokenizer.add_tokens([AddedToken(f"<{language}>", special=True) for language in languages], special_tokens=True)
     return {language: tokenizer.convert_tokens_to_ids(f"<{language}>") for language in languages}
 

@@ -13,7 +13,7 @@ from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalize
 from transformers import PreTrainedTokenizerBase
 
 from wuglab.data.cache import cached_folder
-from wuglab.engine.loading import wrap_tokenizer
+from wuglab.engine.tokenizers import wrap_tokenizer
 from wuglab.errors import InputError, first_line
 from wuglab.methods.mlm.sentences import Sentences
 from wuglab.options import option, require_at_least

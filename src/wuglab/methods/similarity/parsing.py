@@ -1,9 +1,12 @@
 """Dependency trees without punctuation, from spaCy or from CoNLL-U."""
 
 import re
+import runpy
 import string
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from wuglab.data.treebanks import COLUMNS, Tree
@@ -42,9 +45,10 @@ def model_name(language: str, chosen: Mapping[str, str]) -> str:
 def require_language(texts: Iterable[str], language: str) -> None:
     """A parser gives a tree for text in any language, so a mix-up would pass unnoticed."""
     if language in WRITTEN_WITH_STOP_WORDS:
-        from spacy.util import get_lang_class
-
-        common, found = get_lang_class(language).Defaults.stop_words, re.findall(r"[^\W\d]+", " ".join(texts).lower())
+        # Importing spaCy would take seconds, and torch with it.
+        package = Path(str(getattr(find_spec("spacy"), "origin", ""))).parent
+        common = runpy.run_path(str(package / "lang" / language / "stop_words.py"))["STOP_WORDS"]
+        found = re.findall(r"[^\W\d]+", " ".join(texts).lower())
         require(
             len(found) < CHECKED_WORDS or sum(word in common for word in found) >= MIN_STOP_WORD_SHARE * len(found),
             f"One side of the pairs does not look like {language}. For pairs in two languages, name the columns src "

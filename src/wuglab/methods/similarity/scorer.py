@@ -114,10 +114,10 @@ class MetricScorer:
         return Checkpoint(name, self.revisions.get(name), self.trust_remote_code)
 
     def own_device(self) -> Any:
-        import torch
+        from wuglab.engine.loading import default_device
 
         device = self.device() if callable(self.device) else self.device
-        return torch.device(device or torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        return device or default_device()
 
     def _fluency(self, pairs: Sequence[Pair]) -> Values:
         from wuglab.methods.similarity.passes import fluency

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from wuglab.data.treebanks import MAX_WORDS
-from wuglab.engine.loading import Checkpoint
+from wuglab.engine.loading import Checkpoint, default_device
 from wuglab.errors import require
 from wuglab.methods.syntax.probes import DepProbe, Example, LabelProbe
 from wuglab.methods.syntax.saving import SavedProbe
@@ -44,7 +44,7 @@ class StructuralProbe:
         name = os.fspath(model) if model else saved.model["name"]
         require(name, f"{probe}: does not know where its model is. Name that: StructuralProbe(probe, model).")
         checkpoint = Checkpoint(str(name), None if model else saved.model["revision"], trust_remote_code)
-        device = device or torch.accelerator.current_accelerator(check_available=True)
+        device = device or default_device()
         self.vectors = ModelVectors(checkpoint, saved.vectors, saved.seed, device, saved.model["tokenizer"])
         self.probe = saved.probe.to(device)
         require(self.vectors.width == self.probe.shape.width, f"{name}: has another width than the probe's model.")

@@ -12,7 +12,7 @@ from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerB
 from wuglab.engine.alignment import special_frame
 from wuglab.engine.batching import BatchedModel
 from wuglab.engine.forward import ChosenLogits
-from wuglab.engine.loading import Checkpoint, dropout_rates, room_for_text
+from wuglab.engine.loading import Checkpoint, default_device, dropout_rates, room_for_text
 from wuglab.engine.objective import Objective
 from wuglab.errors import require
 
@@ -67,7 +67,7 @@ class TaskModel(Objective):
         if isinstance(model, str | os.PathLike):
             checkpoint = Checkpoint(os.fspath(model), revision, trust_remote_code)
             model, tokenizer = self.load(checkpoint), tokenizer or checkpoint.tokenizer()
-            device = device or torch.accelerator.current_accelerator(check_available=True)
+            device = device or default_device()
         require(tokenizer is not None, f"A loaded model needs its tokenizer: {type(self).__name__}(model, tokenizer).")
         self.model: PreTrainedModel = model.to(device) if device else model
         self.tokenizer: PreTrainedTokenizerBase = tokenizer

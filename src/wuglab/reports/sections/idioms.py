@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from wuglab.reports.idioms import NOTE, cell, headline_table
-from wuglab.reports.parts import Entry, Section, Study, Table, with_unit
+from wuglab.reports.idioms import NOTE, headline_table
+from wuglab.reports.parts import Entry, Section, Study, Table, with_deviation, with_unit
 from wuglab.results.record import Score
 
 LABELS = ("idiomatic", "literal")
@@ -29,7 +29,11 @@ def _confusions(entry: Entry) -> Table:
         group = f"{row['grouping']}: {row['group']}" if "group" in row else "all"
         lines.setdefault((row["set"], group, row["label"]), {})[row.get("predicted") or row["metric"]] = row
     cells = [
-        [*key, *(f"{own[label]['value']:,.0f}" for label in LABELS), *(cell(own[name]) for name in CLASS_METRICS)]
+        [
+            *key,
+            *(f"{own[label]['value']:,.0f}" for label in LABELS),
+            *(with_deviation(own[name]) for name in CLASS_METRICS),
+        ]
         for key, own in lines.items()
     ]
     header = ["set", "idioms", "gold", *(f"called {label}" for label in LABELS), *map(with_unit, CLASS_METRICS)]

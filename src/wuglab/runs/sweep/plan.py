@@ -11,13 +11,13 @@ from typing import Any
 
 from wuglab.data.cache import digest
 from wuglab.errors import InputError, did_you_mean, require
+from wuglab.results.folders import DEFAULT_SETTING
 from wuglab.runs.recipes import UNSET, find_recipe, read_recipe
 from wuglab.scripts import find_scripts
 
 MAX_RUNS = 10_000
 MAX_FOLDER_NAME = 100
 RUNS = "runs"
-DEFAULT_SETTING = "default"
 PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
 SET_BY_THE_SWEEP = ("seed", "output_dir", "overwrite_output_dir", "resume_from_checkpoint")
 

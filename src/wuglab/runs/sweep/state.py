@@ -18,6 +18,7 @@ from wuglab.runs.run import INPUT_NAMES, names_input
 from wuglab.runs.sweep.plan import RUNS, PlannedRun
 
 FORMAT = 1
+CONTENT = "# The content of "
 
 Status = Literal["new", "begun", "finished"]
 
@@ -46,9 +47,11 @@ class RunFiles:
             inside = self.run.after.folder.relative_to(self.root).as_posix()
             before, now = ({_from(inside, line) for line in lines} for lines in (before, now))
         if before != now:
-            old, new = ("; ".join(sorted(lines)[:3]) or "unset" for lines in (before - now, now - before))
+            old, new = ("; ".join(sorted(filter(_is_setting, own))[:3]) for own in (before - now, now - before))
+            inputs = sorted(line.removeprefix(CONTENT).partition(":")[0] for line in before ^ now)
+            change = f"then: {old or 'unset'}. Now: {new or 'unset'}" if old or new else f"{inputs[0]} has changed"
             raise InputError(
-                f"{self.run.folder}: was run with other settings or data (then: {old}. Now: {new}). "
+                f"{self.run.folder}: was run with other settings or data ({change}). "
                 "Name another --output_dir, delete that run's folder, or add --overwrite_output_dir to redo all."
             )
 
@@ -87,8 +90,12 @@ class RunFiles:
             entry = yaml.safe_dump({key: value}, default_flow_style=True, allow_unicode=True, width=2**30)
             lines.append(entry.strip()[1:-1])  # Without the braces, and on one line.
             if contents := [_content(path, self.root.resolve()) for path in self._inputs(key) if path.exists()]:
-                lines.append(f"# The content of {key}: {digest(contents)}")
+                lines.append(f"{CONTENT}{key}: {digest(contents)}")
         return "\n".join([*lines, ""])
+
+
+def _is_setting(line: str) -> bool:
+    return not line.startswith(CONTENT)
 
 
 def _from(start: str, line: str) -> str:
