@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import IO, Any
+from typing import Any
 
 from wuglab.data.files import SPLIT_NAMES, SPLIT_VALUES, format_suffix
 from wuglab.data.lines import numbered_lines, read_lines
@@ -61,7 +61,7 @@ class Source:
                 return None if a_word_a_row and {name.casefold() for name in names} <= WORD_COLUMNS else names
         return None
 
-    def _open_member(self) -> IO[str]:
+    def _open_member(self) -> io.TextIOWrapper:
         try:
             with tarfile.open(self.path) as archive:
                 members = (own for own in archive if SPLIT_NAMES.get(PurePath(own.name).stem) == self.split)

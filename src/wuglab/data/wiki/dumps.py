@@ -1,7 +1,5 @@
 """A dump as pieces that can be read in any order and by any process. They depend on the file alone."""
 
-import lzma
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby
@@ -107,7 +105,7 @@ class Dump:
                 while chunk := file.read(min(CHUNK_BYTES, self.piece_bytes - start % self.piece_bytes)):
                     yield start, chunk
                     start += len(chunk) * self.seekable
-        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        except Exception as error:  # Each decompressor has its own class.
             raise InputError(
                 f"{self.path}: is cut short or damaged ({first_line(error)}). Download it again."
             ) from error
