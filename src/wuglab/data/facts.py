@@ -11,7 +11,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from wuglab.data.files import COMPRESSED
+from wuglab.data.files import saved_as
 from wuglab.data.hub import local_folder
 from wuglab.data.lines import read_filled_lines, with_plain_spaces
 from wuglab.data.tables import Row, read_table
@@ -121,7 +121,7 @@ class XFactr:
         return {key: list(filter(None, cells)) for key, *cells in (line.split("\t") for _, line in lines)}
 
     def _file(self, name: str) -> Path | None:
-        return next(filter(Path.is_file, (self.folder / (name + suffix) for suffix in ("", *COMPRESSED))), None)
+        return saved_as(self.folder / name)
 
     def _required(self, name: str) -> Path:
         require(path := self._file(name), f"{self.folder / name}: no such file. Fetch the whole data folder.")

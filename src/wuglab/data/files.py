@@ -13,6 +13,7 @@ from wuglab.errors import InputError, require
 logger = logging.getLogger(__name__)
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+HIDDEN = (".", "~$")  # Office keeps such a file beside one that is open.
 NOT_DATA = ("readme", "license", "licence")
 SPLITS = ("train", "validation", "test")
 SPLIT_NAMES = {"train": "train", "test": "test", "testb": "test"} | dict.fromkeys(
@@ -37,6 +38,28 @@ def format_suffix(path: Path) -> str:
     return uncompressed(path).suffix.lower()
 
 
+def plain_name(name: str | Path) -> str:
+    """What stays the same when a file is compressed, or saved with a suffix in capitals."""
+    return str(uncompressed(Path(name))).lower()
+
+
+def saved_as(path: Path) -> Path | None:
+    """The file of this name, compressed or not and in any letter case."""
+    if path.is_file():
+        return path
+    twins = (own for own in sorted(path.parent.glob("*")) if plain_name(own.name) == plain_name(path.name))
+    return next(filter(Path.is_file, twins), None)
+
+
+def each_once(paths: list[Path]) -> list[Path]:
+    """A file that was unpacked beside its archive would be read twice."""
+    listed = set(paths)
+    for path in paths:
+        if (plain := uncompressed(path)) != path and plain in listed:
+            raise InputError(f"{path} and {plain.name} beside it look like one file twice. Move one out of the folder.")
+    return paths
+
+
 def set_names(paths: Sequence[Path]) -> list[str]:
     """Each file's name without suffixes, after its folder's name where two are equal."""
     stems = [uncompressed(path).stem for path in paths]
@@ -58,7 +81,7 @@ def visible_files(folder: Path) -> list[Path]:
         for path in sorted(folder.rglob("*"))
         if path.is_file()
         and not path.name.lower().startswith(NOT_DATA)
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not any(part.startswith(HIDDEN) for part in path.relative_to(folder).parts)
     ]
 
 
@@ -70,7 +93,7 @@ def data_files(folder: Path, suffixes: Collection[str], prefer_data_folder: bool
     require(files, f"{root}: holds no {', '.join(suffixes)} file. Check the folder and the format.")
     if others := [path.name for path in visible if format_suffix(path) not in suffixes]:
         logger.warning("%s: passing over %d file(s) with other suffixes, such as %s.", root, len(others), others[0])
-    return files
+    return each_once(files)
 
 
 def content_digest(path: Path) -> str:

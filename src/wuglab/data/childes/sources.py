@@ -14,7 +14,7 @@ import xxhash
 from wuglab.data.childes.chat import read_chat
 from wuglab.data.childes.database import AgeUnit, read_database
 from wuglab.data.childes.speech import Transcript
-from wuglab.data.files import content_digest, data_files, existing_file, format_suffix, set_names
+from wuglab.data.files import content_digest, data_files, existing_file, format_suffix, set_names, visible_files
 from wuglab.data.lines import numbered_lines, read_lines
 from wuglab.data.tables import TABLE_SUFFIXES, is_table
 from wuglab.errors import InputError, first_line, require
@@ -71,7 +71,7 @@ def _sources(path: Path) -> Iterator[Source]:
     root, files = path.parent, [path]
     if path.is_dir():
         # Tables that lie beside transcripts describe them.
-        has_chat = any(format_suffix(file) in (".cha", ".zip") for file in path.rglob("*"))
+        has_chat = any(format_suffix(file) in (".cha", ".zip") for file in visible_files(path))
         suffixes = (".cha", ".zip") if has_chat else (".cha", ".zip", *TABLE_SUFFIXES)
         root, files = path, data_files(path, suffixes, prefer_data_folder=False)
     for file in files:

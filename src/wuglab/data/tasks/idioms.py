@@ -6,12 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import xxhash
 
-from wuglab.data.files import SPLIT_NAMES, SPLIT_VALUES, SPLITS, existing_file, uncompressed
+from wuglab.data.files import SPLIT_NAMES, SPLIT_VALUES, SPLITS, existing_file, plain_name, saved_as
 from wuglab.data.lines import with_plain_spaces
 from wuglab.data.provenance import RECOGNISED
 from wuglab.data.tables import Row, read_table
@@ -57,7 +56,7 @@ def published_files(names: Sequence[str], config: str | None) -> dict[str, tuple
         {f"{split_kind}_{word}.jsonl": ([split], "en") for word, split in SPLIT_NAMES.items()},
         {} if config else {HUB_FILE: (SPLITS, "en")},
     ]
-    plain = {str(uncompressed(Path(name))).lower(): name for name in names}
+    plain = {plain_name(name): name for name in names}
     if "train_zero_shot.csv" in plain and not config:
         semeval = {"train_zero_shot.csv": "train", "dev.csv": "validation", "test.csv": "test"}
         layouts.append({name: ([split], "semeval") for name, split in semeval.items()})
@@ -199,7 +198,7 @@ def _span(row: Row, sentence: str) -> tuple[int, int] | None:
     try:
         pairs = [(float(start), float(end)) for start, end in (json.loads(marks) if isinstance(marks, str) else marks)]
         start, end = int(min(pair[0] for pair in pairs)), int(max(pair[1] for pair in pairs))
-    except (TypeError, ValueError, OverflowError) as error:
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"{row.place}: the offsets must be whole numbers, a start with an end. Mend them.") from error
     return checked_span(row.place, sentence, start, end)
 
@@ -216,8 +215,7 @@ def checked_span(place: str, sentence: str, start: int, end: int) -> tuple[int, 
 def _add_gold(rows: list[Row], source: Source) -> None:
     """SemEval keeps the labels of `dev.csv` in `dev_gold.csv`."""
     stem, _, suffixes = source.path.name.partition(".")
-    gold = source.path.with_name(f"{stem}_gold.{suffixes}")
-    if gold.is_file():
+    if gold := saved_as(source.path.with_name(f"{stem}_gold.{suffixes}")):
         labels = {row.label("ID"): row.label("Label") for row in read_table(gold, ["ID", "Label"], source.encoding)}
         for row in rows:
             require(row.label("ID") in labels, f"{row.place}: {gold} has no label for this ID. Add it there.")

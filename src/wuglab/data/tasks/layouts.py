@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from wuglab.data.files import SPLIT_NAMES, SPLITS, format_suffix, uncompressed, visible_files
+from wuglab.data.files import SPLIT_NAMES, SPLITS, format_suffix, plain_name, uncompressed, visible_files
 from wuglab.data.hub import dataset_file, dataset_listing
 from wuglab.data.tables import JSON_SUFFIXES, TABLE_SUFFIXES
 from wuglab.data.tasks.sources import ARCHIVE, Source
@@ -77,7 +77,9 @@ class Layout:
             self._names = set(dataset_listing(name, revision))
             self._fetch = partial(dataset_file, name, revision=revision)
         self._files: dict[str, dict[str, list[str]]] = {split: {} for split in SPLITS}
-        labels = {gold_name(file) for file in self._names if gold_name(file) != file}
+        by_name = {plain_name(file): file for file in sorted(self._names)}
+        golds = {file: by_name.get(plain_name(gold_name(file))) for file in self._names if gold_name(file) != file}
+        self._golds = {file: gold for file, gold in golds.items() if gold}
         own = _language([folder.resolve().name]) or name
         if unnamed_language and not re.fullmatch(r"[a-z]{2}([-_][A-Z]{2})?", own):
             own = unnamed_language
@@ -85,7 +87,7 @@ class Layout:
         for file, (known_splits, known_language) in known.items():
             for split in known_splits:
                 self._files[split][known_language] = [file]
-        for file in () if known else sorted(self._names - labels):
+        for file in () if known else sorted(self._names - set(self._golds.values())):
             path = PurePosixPath(file)
             if path.is_relative_to(subfolder or "") or path.is_relative_to(f"data/{subfolder}"):
                 splits, language = _read_path(path, suffixes)
@@ -120,9 +122,8 @@ class Layout:
                 f"{self.name}: both {files[0]} and {files[1]} could be the {split} set of {language}. "
                 "Name the folder of one, or the files themselves."
             )
-        for gold in map(gold_name, files):
-            if gold in self._names:
-                self._fetch(gold)
+        for gold in filter(None, map(self._golds.get, files)):
+            self._fetch(gold)
         return [Source(self._fetch(file), split, encoding) for file in files]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from wuglab.data.files import format_suffix
+from wuglab.data.files import format_suffix, saved_as
 from wuglab.data.lines import read_filled_lines, with_plain_spaces
 from wuglab.data.tables import JSON_SUFFIXES, MAX_TITLE_LINES, Row
 from wuglab.data.tasks.layouts import gold_name
@@ -48,8 +48,8 @@ def read_wic(source: Source) -> list[WordPair]:
         pairs = [_from_table(row) for row in rows]
     else:
         pairs = [_from_line(f"{source}, line {number}", line) for number, line in source.lines() if line.strip()]
-    gold = source.path.with_name(gold_name(source.path.name))
-    if gold == source.path or not gold.is_file():
+    gold = saved_as(source.path.with_name(gold_name(source.path.name)))
+    if not gold or gold == source.path:
         return pairs
     labels = [_label(text, f"{gold}, line {number}") for number, text in read_filled_lines(gold, source.encoding)]
     require(len(labels) == len(pairs), f"{gold}: has {len(labels)} labels for {len(pairs)} pairs. Give each one.")
