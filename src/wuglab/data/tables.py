@@ -52,13 +52,16 @@ def is_table(path: Path) -> bool:
     return format_suffix(path) in TABLE_SUFFIXES + JSON_SUFFIXES
 
 
-def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8") -> Iterator[Row]:
-    """The rows that are not empty. In a separated file, the header is the first line that names all `columns`."""
+def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", spaced: bool = False) -> Iterator[Row]:
+    """The rows that are not empty. In a separated file, the header is the first line that names all `columns`.
+
+    With `spaced`, spaces separate the cells if the header has no other separator.
+    """
     if format_suffix(path) == ".parquet":
         return read_parquet(path, str(path))
     if format_suffix(path) in JSON_SUFFIXES:
         return _read_json_lines(path, encoding)
-    return _read_separated(path, columns, encoding)
+    return _read_separated(path, columns, encoding, spaced)
 
 
 def read_parquet(
@@ -87,12 +90,14 @@ def _read_json_lines(path: Path, encoding: str) -> Iterator[Row]:
         yield Row(place, cells)
 
 
-def _read_separated(path: Path, columns: Sequence[str], encoding: str) -> Iterator[Row]:
+def _read_separated(path: Path, columns: Sequence[str], encoding: str, spaced: bool) -> Iterator[Row]:
     lines = read_lines(path, encoding)
-    header_number, header = _find_header(path, lines, columns)
+    header_number, header = find_header(path, lines, columns, spaced)
     # The header holds no prose, so it is the one line whose separator is beyond doubt.
     separator = max("\t" + SEPARATORS, key=header.count)
-    if separator not in header and format_suffix(path) == ".csv":
+    if separator not in header and spaced:
+        separator = " "
+    elif separator not in header and format_suffix(path) == ".csv":
         separator = "\0"  # One column: cells may be quoted, and nothing splits them.
     names = next(_split([(header_number, header)], separator, path))[1]
     twice = [name for index, name in enumerate(names) if name and name.casefold() in map(str.casefold, names[:index])]
@@ -109,11 +114,13 @@ def _read_separated(path: Path, columns: Sequence[str], encoding: str) -> Iterat
         yield Row(f"{path}, line {number}", named if names[0] else {"": cells[0], **named})
 
 
-def _find_header(path: Path, lines: Iterator[tuple[int, str]], columns: Sequence[str]) -> tuple[int, str]:
+def find_header(
+    path: Path, lines: Iterator[tuple[int, str]], columns: Sequence[str], spaced: bool = False
+) -> tuple[int, str]:
     wanted = {column.casefold() for column in columns}
-    opening = ""
+    opening, separators = "", SEPARATORS + " " * spaced
     for number, line in islice(lines, MAX_TITLE_LINES):
-        if wanted <= {cell.strip().strip('"').casefold() for cell in re.split(f"[{SEPARATORS}]", line)}:
+        if wanted <= {cell.strip().strip('"').casefold() for cell in re.split(f"[{separators}]", line)}:
             return number, line
         opening = opening or line.strip()[:80]
     found = f"it begins {opening!r}" if opening else "it is empty"
