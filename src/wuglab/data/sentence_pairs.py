@@ -70,11 +70,18 @@ def headerless_rows(path: Path, names: Sequence[str], encoding: str, is_sts: boo
         if not line.strip():
             continue
         cells = line.rstrip("\n").split("\t")[: len(names)] if is_sts else tab_cells(line)
-        if len(cells) > len(names):  # A quoted cell may hold a tab.
+        if any(cells[len(names) :]):  # A quoted cell may hold a tab.
             cells = next(csv.reader([line], delimiter="\t"))
+        cells = _without_padding(cells, len(names))
         place = f"{path}, line {number}"
-        require(len(cells) == len(names), f"{place}: has {len(cells)} fields, not {len(names)}. Check --layout.")
+        mend = "Mend it, or add a header. For pairs, check --layout."
+        require(len(cells) == len(names), f"{place}: has {len(cells)} fields between tabs, not {len(names)}. {mend}")
         yield Row(place, dict(zip(names, cells, strict=True)))
+
+
+def _without_padding(cells: list[str], size: int) -> list[str]:
+    """A spreadsheet may save empty columns after the last."""
+    return cells if any(map(str.strip, cells[size:])) else cells[:size]
 
 
 def named_rows(path: Path, wanted: Sequence[Sequence[str]], encoding: str) -> list[Row] | None:
@@ -91,7 +98,8 @@ def named_rows(path: Path, wanted: Sequence[Sequence[str]], encoding: str) -> li
 
 
 def first_cells(path: Path, encoding: str) -> list[str]:
-    return next((tab_cells(line) for _, line in read_lines(path, encoding) if line.strip()), [])
+    """Every layout has three or more."""
+    return _without_padding(next((tab_cells(line) for _, line in read_lines(path, encoding) if line.strip()), []), 3)
 
 
 def read_pairs(
