@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wuglab.data.files import SPLITS, existing_file
 from wuglab.data.lines import read_filled_lines
+from wuglab.data.sentence_pairs import named_rows
 from wuglab.data.tables import is_table
 from wuglab.data.tasks.idioms import EXPRESSIONS, SENTENCES, IdiomReader, Usage, published_files
 from wuglab.data.tasks.layouts import Layout
@@ -44,6 +45,8 @@ def listed_sentences(names: Sequence[str], encoding: str) -> Iterator[str]:
 
 def _from_file(source: Source, reader: IdiomReader) -> Iterator[Usage]:
     rows = source.table({*EXPRESSIONS, *SENTENCES}, split_column="") if is_table(source.path) else None
+    if rows is None and is_table(source.path):  # A list has one known column, which may stand under a title.
+        rows = named_rows(source.path, [EXPRESSIONS], source.encoding)
     if rows is None:
         require(not is_table(source.path), f"{source}: has no column named {' or '.join(EXPRESSIONS)}. Add a header.")
         lines = read_filled_lines(source.path, source.encoding)

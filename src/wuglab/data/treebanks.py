@@ -115,7 +115,7 @@ def _sentences(source: Source) -> Iterator[tuple[str, int, list[Fields]]]:
         if line[0:1] == "#":
             name = f" (sentence {line.partition('=')[2].strip()})" if line.startswith("# sent_id") else name
         elif line.strip():
-            cells, first = line.rstrip("\n").split("\t"), first if rows else number
+            cells, first = line.rstrip(" \n").split("\t"), first if rows else number
             known = cells[ID].isdecimal() or RANGE.fullmatch(cells[ID]) or EMPTY_NODE.fullmatch(cells[ID])
             if len(cells) < len(COLUMNS) or not known or not cells[FORM]:
                 cause = "not a word of CoNLL-U, with a number, a form and ten columns between tabs"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from wuglab.data.tables import MAX_TITLE_LINES, Row
+from wuglab.data.tables import MAX_TITLE_LINES, Row, tab_cells
 from wuglab.data.tasks.sources import Source
 from wuglab.data.tasks.tags import Tagged, tags_by_overlap
 from wuglab.errors import InputError, require
@@ -24,7 +24,7 @@ def read_mtop(source: Source) -> Iterator[Tagged]:
     for number, line in source.lines():
         if not line.strip():
             continue
-        place, cells = f"{source}, line {number}", line.rstrip().split("\t")
+        place, cells = f"{source}, line {number}", tab_cells(line.rstrip())
         require(len(cells) == MTOP_COLUMNS, f"{place}: {len(cells)} tab-separated columns, where MTOP has 8. Mend it.")
         try:
             words = json.loads(cells[7])
