@@ -9,7 +9,7 @@ from datasets import ClassLabel, Features, List, Value
 
 from wuglab.data.tasks.idioms import LABEL_NAMES as IDIOM_LABELS
 from wuglab.data.tasks.idioms import Usage
-from wuglab.data.tasks.tags import OUTSIDE, Tagged
+from wuglab.data.tasks.tags import MISALIGNED, OUTSIDE, Tagged
 from wuglab.data.tasks.wic import LABEL_NAMES, WordPair
 from wuglab.data.treebanks import HUB_COLUMNS
 
@@ -29,19 +29,22 @@ class Columns(NamedTuple):
 
 def tagged_columns(sentences: Iterable[Tagged]) -> Columns:
     """Every language and split numbers its classes alike."""
-    tags, intents = {OUTSIDE}, set()
+    tags, intents, misaligned = {OUTSIDE}, set(), False
     for sentence in sentences:
         tags.update(sentence.tags or ())
         intents.add(sentence.intent or "")
+        misaligned |= sentence.misaligned
     tag_ids = {tag: index for index, tag in enumerate(sorted(tags, key=lambda tag: (tag[2:], "BIES".find(tag[0]))))}
     intent_ids = {intent: index for index, intent in enumerate(sorted(intents - {""}))}
     column = "slot_tags" if intent_ids else "ner_tags"
     features = {"tokens": List(TEXT), column: List(ClassLabel(names=list(tag_ids)))}
     features |= {"intent": ClassLabel(names=list(intent_ids))} if intent_ids else {}
+    features |= {MISALIGNED: Value("bool")} if misaligned else {}
 
     def row(sentence: Tagged) -> dict[str, Any]:
         numbers = [tag_ids[tag] for tag in sentence.tags] if sentence.tags else None
-        return {"tokens": sentence.tokens, column: numbers, "intent": intent_ids.get(sentence.intent or "")}
+        intent = intent_ids.get(sentence.intent or "")
+        return {"tokens": sentence.tokens, column: numbers, "intent": intent, MISALIGNED: sentence.misaligned}
 
     return Columns(Features(features), row)
 

@@ -12,7 +12,7 @@ from wuglab.data.tables import Row
 from wuglab.data.tasks.conll import read_conll
 from wuglab.data.tasks.slots import is_mtop, massive_words, read_mtop
 from wuglab.data.tasks.sources import Source
-from wuglab.data.tasks.tags import Tagged, checked_tag, standard_tag
+from wuglab.data.tasks.tags import MISALIGNED, Tagged, checked_tag, standard_tag
 from wuglab.errors import InputError, require
 from wuglab.options import option
 
@@ -60,7 +60,7 @@ class TaggedReader:
                 f"{row.place}: no words under {self.text_column or ' or '.join(TOKENS)}. Name --text_column."
             )
         if not tags or all(tag is None for tag in tags):
-            return Tagged(row.place, tokens, None, intent)
+            return Tagged(row.place, tokens, None, intent, misaligned=row.find(MISALIGNED) is True)
         if len(tags) != len(tokens):
             # MultiATIS++ is published with such rows, and its licence leaves no room for a mended copy.
             published = all(row.find(column) for column in ATIS_COLUMNS)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from wuglab.errors import InputError
 
 OUTSIDE = "O"
+MISALIGNED = "misaligned"  # The column that tells misaligned rows from unlabelled ones after `wuglab convert`.
 TAG = re.compile(r"[Oo]|([BIESLUbieslu])[-_](\S.*)")
 BILOU_PREFIXES = {"L": "E", "U": "S"}  # The same scheme as IOBES, under other letters.
 
