@@ -13,7 +13,8 @@ from typing import Literal
 import numpy as np
 
 from wuglab.data.files import existing_file
-from wuglab.data.sentence_pairs import ROLES, SCORED_COLUMNS, SCORES, headerless_rows, is_number, named_rows, number_in
+from wuglab.data.loose_tables import headerless_rows, is_number, named_rows, number_in
+from wuglab.data.sentence_pairs import ROLES, SCORED_COLUMNS, SCORES
 from wuglab.data.synthetic_pairs import SCORED, pair_sample
 from wuglab.data.tables import Row
 from wuglab.errors import require

@@ -3,7 +3,8 @@
 import pytest
 from helpers import predictions, values
 
-from wuglab.data.sentence_pairs import SCORED_COLUMNS, headerless_rows, read_pairs
+from wuglab.data.loose_tables import headerless_rows
+from wuglab.data.sentence_pairs import SCORED_COLUMNS, read_pairs
 from wuglab.data.wmt import WmtFolder
 
 FACTORS = ("sem", "syn", "lex", "mor")

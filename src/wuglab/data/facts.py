@@ -3,6 +3,7 @@
 import ast
 import logging
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from wuglab.data.files import saved_as
 from wuglab.data.hub import local_folder
 from wuglab.data.lines import read_filled_lines, with_plain_spaces
 from wuglab.data.tables import Row, read_table
-from wuglab.errors import require
+from wuglab.errors import InputError, require
 
 logger = logging.getLogger(__name__)
 
@@ -118,7 +119,10 @@ class XFactr:
 
     def _table(self, name: str) -> dict[str, list[str]]:
         lines = read_filled_lines(path, self.encoding) if (path := self._file(name)) else ()
-        return {key: list(filter(None, cells)) for key, *cells in (line.split("\t") for _, line in lines)}
+        rows = [(number, *line.split("\t")) for number, line in lines]
+        for number, key, *_ in (row for row in rows if not re.fullmatch(r"\w+", row[1])):
+            raise InputError(f"{path}, line {number}: {key[:40]!r} is no entity's id. Put a tab after the id.")
+        return {key: list(filter(None, cells)) for _, key, *cells in rows}
 
     def _file(self, name: str) -> Path | None:
         return saved_as(self.folder / name)

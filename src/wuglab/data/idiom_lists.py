@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wuglab.data.files import SPLITS, existing_file
 from wuglab.data.lines import read_filled_lines
-from wuglab.data.sentence_pairs import named_rows
+from wuglab.data.loose_tables import named_rows
 from wuglab.data.tables import is_table
 from wuglab.data.tasks.idioms import EXPRESSIONS, SENTENCES, IdiomReader, Usage, published_files
 from wuglab.data.tasks.layouts import Layout

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wuglab.data.lines import with_plain_spaces
-from wuglab.data.sentence_pairs import STUDY_METRICS, first_cells, headerless_rows, named_rows, number_in
+from wuglab.data.loose_tables import first_cells, headerless_rows, named_rows, number_in
+from wuglab.data.sentence_pairs import STUDY_METRICS
 from wuglab.errors import require
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from wuglab.data.files import each_once, uncompressed, visible_files
 from wuglab.data.hub import local_folder
 from wuglab.data.lines import read_lines
-from wuglab.data.sentence_pairs import Pair, number_in
+from wuglab.data.loose_tables import number_in
+from wuglab.data.sentence_pairs import Pair
 from wuglab.data.tables import QUOTED_CELL, Row, find_header, read_table, tab_cells
 from wuglab.errors import require
 

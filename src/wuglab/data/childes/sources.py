@@ -1,6 +1,7 @@
 """From the files, folders and zips that a user names to single transcripts and tables."""
 
 import io
+import os
 import zipfile
 import zlib
 from collections import Counter
@@ -85,11 +86,13 @@ def _sources(path: Path) -> Iterator[Source]:
 
 
 def _archive(path: Path) -> zipfile.ZipFile:
-    return _opened(path.absolute(), path.stat().st_mtime_ns)
+    return _opened(
+        path.absolute(), path.stat().st_mtime_ns, os.getpid()
+    )  # Forked workers must not share a place in it.
 
 
 @lru_cache(maxsize=1)  # Opening reads the whole table of contents.
-def _opened(path: Path, version: int) -> zipfile.ZipFile:
+def _opened(path: Path, version: int, process: int) -> zipfile.ZipFile:
     try:
         return zipfile.ZipFile(path)
     except zipfile.BadZipFile as error:

@@ -91,7 +91,8 @@ class IdiomReader:
         undivided = bool(rows) and rows[0].find("split") is None
         whole_dataset = not source.named and source.path.name.lower().startswith(HUB_FILE)
         if undivided and (self.idiom_splits_file or whole_dataset):
-            return [usage for usage in usages if self._split_of(usage) == source.split]
+            splits = self._splits(source.encoding)
+            return [usage for usage in usages if self._split_of(usage, splits) == source.split]
         return usages
 
     def unlabelled_usage(self, row: Row) -> Usage:
@@ -142,7 +143,7 @@ class IdiomReader:
         """Those that a training file holds too."""
         rows = source.table({*SENTENCES, *EXPRESSIONS, *LABEL_COLUMNS}, split_column="") or []
         named = {SPLIT_VALUES.get(str(row.label("split")).lower()) for row in rows} - {None}
-        found = named or (set(self._splits.values()) if self.idiom_splits_file else set())
+        found = named or set(self._splits(source.encoding).values())
         return {split for split in SPLITS[1:] if split in found and "train" in found}
 
     @cached_property
@@ -157,18 +158,19 @@ class IdiomReader:
         """The first that was read, so that letter case does not make two idioms of one."""
         return self._spellings.setdefault((idiom := " ".join(idiom.split())).casefold(), idiom)
 
-    @cached_property
-    def _splits(self) -> dict[str, str | None]:
-        rows = read_table(existing_file(str(self.idiom_splits_file)), ["idiom", "split"])
+    def _splits(self, encoding: str) -> dict[str, str | None]:
+        if not self.idiom_splits_file:
+            return {}
+        rows = read_table(existing_file(self.idiom_splits_file), ["idiom", "split"], encoding)
         return {row.text("idiom").casefold(): SPLIT_VALUES.get(row.text("split").lower()) for row in rows}
 
-    def _split_of(self, usage: Usage) -> str:
+    def _split_of(self, usage: Usage, splits: dict[str, str | None]) -> str:
         """Without a table, a tenth of the idioms go to validation and a tenth to test."""
         if not self.idiom_splits_file:
             return {0: "validation", 1: "test"}.get(
                 xxhash.xxh32_intdigest(usage.idiom.casefold().encode()) % 10, "train"
             )
-        split = self._splits.get(usage.idiom.casefold())
+        split = splits.get(usage.idiom.casefold())
         require(split, f"{usage.place}: {self.idiom_splits_file} gives {usage.idiom!r} no split. Add it there.")
         return str(split)
 

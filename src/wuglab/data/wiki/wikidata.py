@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +36,19 @@ class _Sitelink(msgspec.Struct, gc=False):
     title: str
 
 
+@cache
+def _decoder(site: str, codes: tuple[str, ...]) -> Any:
+    fields = [("labels", _struct(dict.fromkeys(codes, _Label)), ()), ("sitelinks", _struct({site: _Sitelink}), ())]
+    return msgspec.json.Decoder(msgspec.defstruct("Entity", [("id", str), *fields], gc=False)).decode
+
+
+def _without_its_middle(line: bytes) -> bytes:
+    """Descriptions, aliases and statements are most of an entity. A string's quotes are escaped, so these are keys."""
+    start, end = line.find(b',"descriptions":'), line.rfind(b',"sitelinks":')
+    needed = (line.find(key, 0, start) for key in (b'"id":', b'"labels":'))
+    return line[:start] + line[end:] if 0 < start < end and min(needed) > 0 else line
+
+
 def _lines(records: Iterable[bytes]) -> Iterator[bytes]:
     for record in records:
         line = record.strip(AROUND_AN_ENTITY)
@@ -63,12 +77,11 @@ class WikidataDump(Dump):
     def items(
         self, records: Iterable[bytes], site: str, codes: Collection[str], counts: Counter[str]
     ) -> Iterator[Item]:
-        fields = [("labels", _struct(dict.fromkeys(codes, _Label)), ()), ("sitelinks", _struct({site: _Sitelink}), ())]
-        decode: Any = msgspec.json.Decoder(msgspec.defstruct("Entity", [("id", str), *fields], gc=False)).decode
+        decode = _decoder(site, tuple(codes))
         for line in _lines(records):
             counts["entities"] += 1
             try:
-                entity = decode(line)
+                entity = decode(_without_its_middle(line))
             except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
                 start = line[:60].decode(errors="replace")
                 raise InputError(

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from wuglab.data.sentence_pairs import Pair, number_in
+from wuglab.data.loose_tables import number_in
+from wuglab.data.sentence_pairs import Pair
 from wuglab.errors import InputError, require, require_extra
 from wuglab.methods.similarity import other_metrics
 from wuglab.methods.similarity.other_metrics import Function, Values
