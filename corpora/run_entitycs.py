@@ -27,7 +27,7 @@ from wuglab.methods.codeswitch.sentences import SentenceFilters
 from wuglab.methods.codeswitch.switching import Switcher
 from wuglab.options import as_settings, option, require_at_least
 from wuglab.reports.cards import write_dataset_card
-from wuglab.results.record import ALL, score, score_table
+from wuglab.results.record import ALL, RESULTS, score, score_table
 from wuglab.runs import entitycs as stages
 from wuglab.runs.arguments import parse_arguments
 from wuglab.runs.flags import OutputArguments, RunArguments
@@ -106,10 +106,11 @@ def publish(run: Run, work: Path, store: Path, wanted: list[str]) -> None:
     if absent := sorted(set(wanted) - set(languages)):
         logger.warning("No sentence was switched into %s. Check the codes, and the dumps.", " ".join(absent))
     if (work / DATA).exists():  # A resumed run may have moved it already.
-        shutil.rmtree(run.output_dir / DATA, ignore_errors=True)
+        run.folder.discard(run.output_dir / RESULTS)
+        run.folder.discard(run.output_dir / DATA)
         (work / DATA).rename(run.output_dir / DATA)
     write_dataset_card(run.output_dir, DESCRIPTION, license="cc-by-sa-4.0", wuglab_task="lm")
-    shutil.rmtree(run.output_dir / WORK)
+    run.folder.discard(run.output_dir / WORK)
 
 
 def main() -> None:

@@ -74,7 +74,8 @@ def work(run: Run, args: SweepArguments, runs: list[RunFiles]) -> None:
     queue = Queue(slots, threads=max(1, run.settings["num_threads"] // len(slots)))
     queue.work_through(to_do)
     for entry, own in zip(listed, runs, strict=True):
-        entry |= {"failure": queue.failures[own.run]} if own.run in queue.failures else {}
+        if own.run in queue.failures:
+            entry |= {"failure": queue.failures[own.run], "status": queue.statuses.get(own.run)}
     write_json(run.output_dir / SWEEP, {"format": SWEEP_FORMAT, "runs": listed})
 
     by_condition = [

@@ -84,7 +84,7 @@ def main() -> None:
         finished, failed = outcomes_of(run.output_dir / SWEEP)
         require(finished.keys() & parts, f"No part ran. {failed[0][2] if failed else ''}")
         skipped = [(name, "all", absence) for name, absence in absences.items() if absence]
-        for name, model, cause in failed:
+        for name, model, cause, _ in failed:
             cause = cause.removeprefix("error: ").replace(models.get(model, model), model)
             skipped.append((name, model, without_absolute_paths(cause)))
         scores = [
@@ -106,6 +106,8 @@ def main() -> None:
             (staged / CARD).write_text(profile.card(), encoding="utf-8")
         tables = (as_text(own) for own in (profile.overview(), profile.tests(), profile.skipped) if own.rows)
         run.summary = "\n\n".join([*tables, f"{note} Open {run.output_dir / PAGE}"])
+    if any(status != 2 for *_, status in failed):  # A part that does not suit a model is no failure.
+        sys.exit(1)
 
 
 if __name__ == "__main__":

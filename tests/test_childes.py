@@ -116,6 +116,15 @@ def test_a_zip_and_resaved_files_give_the_same(wuglab, visits, tmp_path):
     assert rows(tmp_path / "out") == rows(tmp_path / "plain") and results["counts"]["duplicate_files_dropped"] == 3
 
 
+def test_workers_read_one_zip_as_a_single_process_does(wuglab, visits, tmp_path):
+    with zipfile.ZipFile(tmp_path / "visits.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, path in enumerate(sorted(visits.iterdir()) * 100):
+            archive.writestr(f"{number}.cha", f"{path.read_text()}@Comment:\t{number}\n")
+    for cores in (1, 2):
+        wuglab("childes", "--input", tmp_path / "visits.zip", "--num_threads", cores, out=str(cores))
+    assert rows(tmp_path / "1") == rows(tmp_path / "2") and len(set(rows(tmp_path / "2")["transcript"])) == 300
+
+
 def test_a_table(wuglab, tmp_path, monkeypatch):
     monkeypatch.setattr("wuglab.data.childes.database.ROWS_AT_ONCE", 2)
     (tmp_path / "Toy.csv").write_text(TABLE)

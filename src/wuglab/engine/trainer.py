@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, cast
 
 import torch
@@ -79,6 +80,10 @@ class Trainer(transformers.Trainer):
         return self.used_rows.set_aside() if self.used_rows else nullcontext()
 
     def _save_checkpoint(self, *arguments: Any, **options: Any) -> None:
+        if self.args.should_save:  # This file marks a whole checkpoint, and a resumed run may write one again.
+            Path(self.args.output_dir, f"checkpoint-{self.state.global_step}", "trainer_state.json").unlink(
+                missing_ok=True
+            )
         with self._whole_table():
             super()._save_checkpoint(*arguments, **options)
 

@@ -1,16 +1,26 @@
 """What a command says: its log, and one message when it fails."""
 
+import errno
 import io
 import logging
 import os
+import re
+import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NoReturn
+
+from huggingface_hub import constants
 
 from wuglab.errors import InputError
 from wuglab.runs.resources import is_main_process
+
+# As the system, torch, NumPy and SQLite put it.
+FULL_DISK = re.compile("No space left on device|unexpected pos|file write failed|requested and .* written|disk is full")
 
 
 class _StandardError(logging.Handler):
@@ -29,6 +39,19 @@ def set_up_logging() -> None:
         import transformers
 
         transformers.logging.disable_progress_bar()
+
+
+@contextmanager
+def naming_full_disk(output_dir: Path) -> Iterator[None]:
+    """Each library reports one in its own way, and few say where."""
+    try:
+        yield
+    except Exception as error:
+        if not FULL_DISK.search(str(error)):
+            raise
+        places = [output_dir.absolute(), Path(constants.HF_ASSETS_CACHE), Path(tempfile.gettempdir())]
+        fullest = min(places, key=lambda path: shutil.disk_usage(next(filter(Path.exists, (path, *path.parents)))).free)
+        raise OSError(errno.ENOSPC, "", str(fullest)) from error
 
 
 @contextmanager

@@ -81,13 +81,15 @@ def stages_of(parts: Mapping[str, Settings], models: Mapping[str, str], shared: 
     return stages
 
 
-def outcomes_of(sweep: Path) -> tuple[dict[str, list[Condition]], list[tuple[str, str, str]]]:
-    """The finished runs by stage, under their models' names; and the stage, model and cause of each other."""
+def outcomes_of(sweep: Path) -> tuple[dict[str, list[Condition]], list[tuple[str, str, str, int]]]:
+    """The finished runs by stage, under their models' names; and the stage, model, cause and status of each other."""
     finished: dict[str, list[Condition]] = {}
     for own in (own for own in sweep_conditions(sweep) if own.runs):
         finished.setdefault(str(own.stage), []).append(replace(own, name=own.name.removeprefix(f"{AXIS}=")))
     runs = (own for own in json.loads((sweep / SWEEP).read_bytes())["runs"] if "failure" in own)
-    return finished, [(own["stage"], own["setting"].removeprefix(f"{AXIS}="), own["failure"]) for own in runs]
+    return finished, [
+        (own["stage"], own["setting"].removeprefix(f"{AXIS}="), own["failure"], own["status"]) for own in runs
+    ]
 
 
 def part_scores(name: str, finished: Mapping[str, list[Condition]], tests: TestSettings, seed: int) -> Iterator[Score]:

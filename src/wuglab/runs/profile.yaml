@@ -20,7 +20,7 @@ syntax:
   data: {dataset_name: ud}
   settings: {train_languages: [en], layers: [all], ranks: [64]}
   own: {eval_languages: [en, de, fr, zh]}
-  quick: {max_train_samples: 1000, max_eval_samples: 150, num_train_epochs: 10}
+  quick: {max_train_samples: 4000, max_eval_samples: 150, num_train_epochs: 10, learning_rate: 3e-3}
   full: {eval_languages: [en, ar, cs, de, es, fa, fi, fr, id, lv, zh]}
   baseline: {baseline: linear}
 facts:

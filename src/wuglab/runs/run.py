@@ -15,7 +15,7 @@ from wuglab.results.files import write_json_lines
 from wuglab.results.folders import read_results
 from wuglab.results.record import PREDICTIONS, RESULTS, Results, score_table
 from wuglab.results.tables import write_csv
-from wuglab.runs.console import reporting_errors, set_up_logging
+from wuglab.runs.console import naming_full_disk, reporting_errors, set_up_logging
 from wuglab.runs.output import OutputFolder, is_whole_checkpoint
 from wuglab.runs.resources import is_main_process, keep_freed_memory, process_count, use_threads
 from wuglab.scripts import command_name
@@ -104,6 +104,7 @@ class Run:
             self.results.save(self.folder.waiting_room / RESULTS)
             self.claim()
             self.folder.admit()
+            self.folder.close()
             table = score_table(self.results.scores) if self.summary is None else self.summary
             print("\n" + "\n\n".join(filter(None, (table, self.results.count_line(), f"Saved in {self.output_dir}"))))
 
@@ -156,8 +157,9 @@ def start_run(*groups: Any, writes: Sequence[str] = (), goes_on: bool = False) -
         token = next(filter(None, (getattr(group, "hub_token", None) for group in groups)), None)
         push = run.planned_push(token) if settings.get("push_to_hub") and run.is_main else None
         try:
-            yield run
-            run.finish()
+            with naming_full_disk(run.output_dir):
+                yield run
+                run.finish()
         finally:
             if run.is_main:
                 run.folder.tidy()

@@ -18,6 +18,7 @@ from wuglab.runs.run import Run
 
 MILESTONES = "milestones"
 MAX_COUNTED_STEPS = 2_000_000  # Counting ahead for more would delay the start by minutes.
+MAX_BUDGET_STEPS = 50_000_000
 
 
 @dataclass
@@ -66,6 +67,11 @@ def schedule_words(
         return WordSchedule()
     if batches.max_steps > MAX_COUNTED_STEPS and not (limit or unit):
         return WordSchedule()
+    steps_wanted = (
+        (limit or 0) * batches.epoch_steps // max(1, rows.counts["words"] * rows.size // rows.counts["inputs"])
+    )
+    counted = min(steps_wanted, batches.args.max_steps) if batches.args.max_steps > 0 else steps_wanted
+    require(counted <= MAX_BUDGET_STEPS, f"--max_words_seen {limit} takes over {MAX_BUDGET_STEPS:,} steps. Lower it.")
     totals = _running_totals(rows, batches)
     if batches.args.max_steps > 0 or not limit:
         totals = islice(totals, batches.max_steps)

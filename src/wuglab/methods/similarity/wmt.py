@@ -57,7 +57,7 @@ def columns_of(scores: Mapping[str, Mapping[Key, float]]) -> tuple[dict[Key, int
 
 def held_out_ensembles(judges: Sequence[Judge], columns: Mapping[str, np.ndarray], size: int) -> dict[str, str]:
     """For each language pair, the ensemble of up to `size` metrics that does best on the other pairs."""
-    sizes = range(1, size + 1)
+    sizes = range(1, min(size, len(columns)) + 1)
     require(len(judges) > 1, "A search needs two language pairs: it chooses on others than the one that is scored.")
     require(sum(comb(len(columns), own) for own in sizes) <= MAX_ENSEMBLES, "Too many ensembles. Lower --search_size.")
     quality: dict[str, dict[str, float]] = {}

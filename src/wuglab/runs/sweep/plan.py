@@ -92,7 +92,8 @@ def plan_runs(
                     folder = root / RUNS / (name if len(stages) > 1 else "") / _folder_name(setting) / f"seed-{seed}"
                     settings = _with_recipe(name, filled)
                     own.append(PlannedRun(name, stage.command, setting, seed, settings, folder, parent))
-                    require(len(runs) + len(own) <= MAX_RUNS, f"The sweep has over {MAX_RUNS:,} runs. Divide it.")
+                    planned = (len(runs) + len(own)) * (len(seeds) if seed == seeds[0] and not debug else 1)
+                    require(planned <= MAX_RUNS, f"The sweep has over {MAX_RUNS:,} runs. Divide it.")
             runs += own
     for path, uses in Counter(str(run.folder).casefold() for run in runs).items():
         require(uses == 1, f"{path}: two combinations of the grid would share this folder. Remove or name one.")

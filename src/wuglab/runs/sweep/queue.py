@@ -30,6 +30,7 @@ class Queue:
         self.free, self.threads = list(slots), threads
         self.running: list[_Running] = []
         self.failures: dict[PlannedRun, str] = {}
+        self.statuses: dict[PlannedRun, int] = {}
 
     def work_through(self, runs: Sequence[RunFiles]) -> None:
         waiting = {files.run: files for files in runs}
@@ -60,6 +61,7 @@ class Queue:
     def _end(self, job: _Running) -> None:
         self.running.remove(job)
         self.free.append(job.gpu)
+        self.statuses[job.files.run] = job.process.returncode
         if job.files.status() == "finished":
             logger.info("Finished %s in %.0f s.", job.files.run.label, time.monotonic() - job.start)
         elif job.process.returncode < 0:
