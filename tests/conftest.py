@@ -27,6 +27,12 @@ def own_cache(tmp_path_factory):
         yield Path(folder)
 
 
+@pytest.fixture(autouse=True)
+def own_commands(monkeypatch):
+    """The launchers find this environment's commands, whether or not it is activated."""
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     path = tmp_path_factory.mktemp("corpus") / "corpus.txt"

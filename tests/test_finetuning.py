@@ -1,7 +1,6 @@
 import json
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import datasets
@@ -211,7 +210,6 @@ def test_every_recipe_runs_and_has_its_launcher(wuglab, encoder, recipe):
 
 
 def test_a_launcher_takes_overrides_and_leads_to_a_table_a_test_and_a_report(wuglab, encoder, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     flags = [*encoder, "--dataset_name", task_sample("ner"), "--eval_languages", "en", "qaa", *LEARN, "--max_steps=15"]
     command = ["bash", ROOT / "finetuning/run_wikiann.sh", *flags, "--seeds", 1, 2, "--parallel_runs", 2]
     table = subprocess.check_output(list(map(str, command)), cwd=tmp_path, text=True)

@@ -72,7 +72,7 @@ def test_changed_settings_or_data_are_refused(wuglab, refusal, sweep, tmp_path):
     assert "max_pairs: '3'" in refusal(*command, "max_pairs=3")
     assert wuglab(*command, "--seeds", 42, 1)["counts"]["finished_earlier"] == 1
     counts.write_text("word,total-frequency\nare,3\n")
-    assert "content of frequency_file" in refusal(*command)
+    assert "frequency_file has changed" in refusal(*command)
     assert "no such file" in refusal(*command, "frequency_file=absent.csv", "--overwrite_output_dir")
     assert (tmp_path / "out/runs/default/seed-1/results.json").exists()
     assert wuglab(*command, "--overwrite_output_dir")["counts"]["finished_earlier"] == 0

@@ -119,10 +119,13 @@ class XFactr:
 
     def _table(self, name: str) -> dict[str, list[str]]:
         lines = read_filled_lines(path, self.encoding) if (path := self._file(name)) else ()
-        rows = [(number, *line.split("\t")) for number, line in lines]
-        for number, key, *_ in (row for row in rows if not re.fullmatch(r"\w+", row[1])):
-            raise InputError(f"{path}, line {number}: {key[:40]!r} is no entity's id. Put a tab after the id.")
-        return {key: list(filter(None, cells)) for _, key, *cells in rows}
+        table = {}
+        for number, line in lines:
+            key, *cells = line.split("\t")
+            if not re.fullmatch(r"\w+", key):
+                raise InputError(f"{path}, line {number}: {key[:40]!r} is no entity's id. Put a tab after the id.")
+            table[key] = list(filter(None, cells))
+        return table
 
     def _file(self, name: str) -> Path | None:
         return saved_as(self.folder / name)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -34,7 +33,7 @@ def worker_pool(cores: int, work: Callable[[Any], Any]) -> Iterator[Callable[[An
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(cores, initializer=_start, initargs=(work,)) as pool:
         try:
-            yield partial(pool.submit, _call)
+            yield lambda block: pool.submit(_call, block)
         except BaseException as error:
             for child in set(multiprocessing.active_children()) - others:
                 child.kill()
