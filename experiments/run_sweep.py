@@ -46,6 +46,7 @@ class SweepArguments:
     output_dir: str = option(None, "A new folder, or the same sweep's, to go on in.")
     overwrite_output_dir: bool = option(False, "Remove the earlier runs, and start again.")
     dry_run: bool = option(False, "Check the sweep and list its runs. Write nothing.")
+    check_options: bool = option(True, "Ask each command first whether it has the options, which takes seconds.")
     debug: bool = option(False, "Run the first combination and seed with debug_settings, in OUTPUT_DIR/debug.")
     gpus: list[str] | None = option(None, "A run at a time on each. Unset: every free GPU.")
     use_cpu: bool = option(False, "Hide the GPUs from the runs.")
@@ -113,7 +114,7 @@ def main() -> None:
             warn_of_runs_left_out(root, planned)
         # Options that an earlier start accepted need no second check, which takes seconds.
         tried = {key for own, status in zip(planned, statuses, strict=True) if status != "new" for key in own.options()}
-        require_known_options([own for own in planned if not own.options() <= tried])
+        require_known_options([own for own in planned if args.check_options and not own.options() <= tried])
         if args.dry_run:
             rows = [(own.label, status, own.folder) for own, status in zip(planned, statuses, strict=True)]
             totals = ", ".join(f"{count} {status}" for status, count in Counter(statuses).items())

@@ -71,6 +71,7 @@ def main() -> None:
         stages = json.dumps(stages_of(parts, models, shared))
         flags = ["--stages", stages, "--seeds", str(output.seed), "--output_dir", str(run.output_dir / SWEEP)]
         flags += ["--num_threads", str(run.settings["num_threads"]), "--use_cpu", str(args.use_cpu)]
+        flags += ["--check_options", "false"]
         # If the sweep will refuse, as it does for a model that has changed, the finished profile must stay whole.
         finished_before = (run.output_dir / RESULTS).exists() and not args.overwrite_output_dir
         if finished_before and launch("sweep", [*flags, "--dry_run"]).wait():

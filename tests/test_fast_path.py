@@ -87,6 +87,17 @@ def test_a_row_filled_to_a_fixed_shape_gives_the_plain_gradients(tokenizer, mode
     torch.testing.assert_close(*gradients, atol=2e-5, rtol=1e-3)
 
 
+@pytest.mark.usefixtures("products")
+@pytest.mark.parametrize("model_type", ["gpt2", "albert", "deberta-v2"])
+def test_other_models_score_as_they_do_alone(tokenizer, model_type):
+    model, batch = tiny_model(model_type, tokenizer), masked_batch(tokenizer, CORPUS[:5])
+    chosen, kinds = batch.pop("labels") != -100, list(map(type, model.modules()))
+    with torch.no_grad():
+        logits = ChosenLogits(model)(batch["input_ids"], batch["attention_mask"], chosen)
+        torch.testing.assert_close(logits, model(**batch).logits[chosen], atol=1e-4, rtol=1e-4)
+    assert list(map(type, model.modules())) == kinds
+
+
 @pytest.mark.parametrize("model_type", MASKED)
 def test_the_model_still_works_in_the_ordinary_way(tokenizer, model_type, tmp_path):
     model, batch = tiny_model(model_type, tokenizer), masked_batch(tokenizer, CORPUS[:5])

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 from transformers import PreTrainedModel
 
-from wuglab.engine.linear import onednn_is_faster, through_onednn
+from wuglab.engine.linear import linear_layers, onednn_is_faster, through_onednn
 from wuglab.engine.loading import first_position, is_masked
 from wuglab.engine.packing import ATTENTION, Packing
 
@@ -115,7 +115,7 @@ class ChosenLogits:
         self.recomputes_layers = recomputes_layers
         self.fast = fast_path and has_fast_path(model)
         self.causal = self.fast and not is_masked(model.config)
-        self.linears = [module for module in model.modules() if type(module) is nn.Linear]
+        self.linears = linear_layers(model)
         if self.fast and recomputes_layers:  # The backward pass then needs it too.
             model.set_attn_implementation(ATTENTION)
         if fast_path and not self.fast:
@@ -142,7 +142,9 @@ class ChosenLogits:
             inputs = {"input_ids": input_ids, "attention_mask": attention_mask}
             if (segments := self._segments(input_ids)) is not None:
                 inputs["token_type_ids"] = segments
-            return model(**{name: values.to(device) for name, values in inputs.items()}, **options)
+            scores_on_cpu = self.fast_path and device.type == "cpu" and not torch.is_grad_enabled()
+            with through_onednn(self.linears if scores_on_cpu and onednn_is_faster() else []):
+                return model(**{name: values.to(device) for name, values in inputs.items()}, **options)
         present = attention_mask.bool()
         packing, row = (
             Packing(present, self.model.config.num_attention_heads, device, self.causal),

@@ -8,6 +8,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
+from transformers.pytorch_utils import Conv1D
 
 CACHED_FLOATS = 2**18
 WHOLE_FLOATS, SLICE_FLOATS = 2**26, 2**21
@@ -94,31 +95,45 @@ def _slices(weight: Tensor) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, len(weight), size))
 
 
+def _suits(states: Tensor, weight: Tensor) -> bool:
+    floats = states.dtype == weight.dtype == torch.float32
+    return floats and bool(states.numel()) and not torch.is_autocast_enabled("cpu")
+
+
 class _OneDnnLinear(nn.Linear):
     def forward(self, states: Tensor) -> Tensor:
-        if (
-            states.dtype == self.weight.dtype == torch.float32
-            and states.numel()
-            and not torch.is_autocast_enabled("cpu")
-        ):
-            return (_SlicedLinear if self.weight.numel() > WHOLE_FLOATS else _Linear).apply(
-                states, self.weight, self.bias
-            )
-        return super().forward(states)
+        kind = _SlicedLinear if self.weight.numel() > WHOLE_FLOATS else _Linear
+        return kind.apply(states, self.weight, self.bias) if _suits(states, self.weight) else super().forward(states)
+
+
+class _OneDnnConv1D(Conv1D):
+    """GPT-2's linear layer, whose weight is transposed."""
+
+    def forward(self, states: Tensor) -> Tensor:
+        return (
+            _Linear.apply(states, self.weight.T, self.bias) if _suits(states, self.weight) else super().forward(states)
+        )
+
+
+REPLACEMENTS = {nn.Linear: _OneDnnLinear, Conv1D: _OneDnnConv1D}
+
+
+def linear_layers(model: nn.Module) -> list[nn.Module]:
+    return [module for module in model.modules() if type(module) in REPLACEMENTS]
 
 
 def fast_linears(model: nn.Module) -> AbstractContextManager[None]:
     """For a model that runs as it is."""
-    on_cpu = next(model.parameters()).is_cpu and onednn_is_faster()
-    return through_onednn([module for module in model.modules() if type(module) is nn.Linear and on_cpu])
+    return through_onednn(linear_layers(model) if next(model.parameters()).is_cpu and onednn_is_faster() else [])
 
 
 @contextmanager
-def through_onednn(layers: Sequence[nn.Linear]) -> Iterator[None]:
-    for layer in layers:
-        layer.__class__ = _OneDnnLinear
+def through_onednn(layers: Sequence[nn.Module]) -> Iterator[None]:
+    kinds = list(map(type, layers))
+    for layer, kind in zip(layers, kinds, strict=True):
+        layer.__class__ = REPLACEMENTS[kind]
     try:
         yield
     finally:
-        for layer in layers:
-            layer.__class__ = nn.Linear
+        for layer, kind in zip(layers, kinds, strict=True):
+            layer.__class__ = kind

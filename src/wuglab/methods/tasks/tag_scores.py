@@ -7,7 +7,7 @@ from typing import Any
 
 from wuglab.data.tasks.tags import OUTSIDE, Tagged, standard_tag
 from wuglab.errors import did_you_mean, require
-from wuglab.methods.tasks.span_f1 import SpanF1
+from wuglab.methods.tasks.span_scores import span_scores
 from wuglab.methods.tasks.tagger import Tagger
 from wuglab.methods.tasks.task import Evaluation, Measure
 from wuglab.methods.tasks.transfer import majority_baseline, share
@@ -85,8 +85,7 @@ class TagScorer:
     def _score_spans(self, result: Evaluation) -> None:
         if not (items := [item for item in result.predictions if item["gold"] is not None]):
             return
-        sides = {"predictions": [item["predicted"] for item in items], "references": [item["gold"] for item in items]}
-        figures = SpanF1(keep_in_memory=True).compute(**sides)
+        figures = span_scores([item["predicted"] for item in items], [item["gold"] for item in items])
         for item, tally in zip(items, figures["tallies"], strict=True):
             item["tally"] |= tally
         result.measures += [Measure(name, figures[name], len(items)) for name in ("f1", "precision", "recall")]
