@@ -13,10 +13,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from tabulate import tabulate
 
-from wuglab.errors import InputError, require
+from wuglab.errors import require
 from wuglab.options import option, require_at_least, require_confidence
 from wuglab.reports.sweep import sweep_tables
 from wuglab.results.files import write_json
@@ -36,7 +35,7 @@ from wuglab.runs.sweep.state import RunFiles
 
 logger = logging.getLogger("wuglab")
 
-SUMMARY, DEBUG, LOCK = "summary.csv", "debug", ".sweep.lock"
+SUMMARY, DEBUG = "summary.csv", "debug"
 
 
 @dataclass
@@ -97,13 +96,14 @@ def main() -> None:
         if args.debug:
             args.output_dir, args.overwrite_output_dir = str(Path(args.output_dir, DEBUG)), True
         root = Path(args.output_dir).expanduser()
-        require_own_folder(root, "sweep", allowed=[DEBUG, LOCK])
+        require_own_folder(root, "sweep", allowed=[DEBUG])
         planned = plan_runs(
             description.read_stages(),
             description.seeds or [42],
             description.assignments() | overrides,
             root,
             args.debug,
+            by_stage=bool(description.stages),
         )
         runs = [RunFiles(own, root) for own in planned]
         statuses = ["new" if args.overwrite_output_dir else own.status() for own in runs]
@@ -122,12 +122,7 @@ def main() -> None:
             return
 
     with start_run(description, args, writes=[RUNS, SWEEP, SUMMARY], goes_on=not args.overwrite_output_dir) as run:
-        root.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(root / LOCK, blocking=False):
-                work(run, args, runs)
-        except Timeout as error:
-            raise InputError(f"{root}: another sweep is running in it. Wait for it, or stop it.") from error
+        work(run, args, runs)
     if run.results.counts["failed"]:
         sys.exit(1)
 

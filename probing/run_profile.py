@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from wuglab.data.hub import require_model
 from wuglab.errors import require
 from wuglab.options import option
 from wuglab.reports.page import FIGURES, PAGE, TABLES, write_report
@@ -67,6 +68,8 @@ def main() -> None:
         parts = {name: PARTS[name].resolved(folder, args.budget) for name, absence in absences.items() if not absence}
         require(parts, f"No part can run: {'; '.join(map(str, absences.values()))}. See `wuglab download`.")
 
+        for model in models.values():
+            require_model(model)
         shared = {"trust_remote_code": True} if args.trust_remote_code else {}
         stages = json.dumps(stages_of(parts, models, shared))
         flags = ["--stages", stages, "--seeds", str(output.seed), "--output_dir", str(run.output_dir / SWEEP)]

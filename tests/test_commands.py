@@ -19,6 +19,18 @@ def test_help_lists_the_commands_without_torch():
 
 
 @pytest.mark.parametrize(
+    "command",
+    [
+        *("childes", "entitycs", "idiom-corpus", "convert", "tokenizer", "compare", "report", "metric-scores"),
+        *("metric-regression", "metric-adversarial", "metric-wmt", "minimal-pairs --methods frequency"),
+    ],
+)
+def test_a_command_without_a_model_needs_no_torch(command, tmp_path):
+    program = "import sys; from wuglab.cli import main; main(); sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program, *command.split(), "--sample", "--output_dir", tmp_path], check=True)
+
+
+@pytest.mark.parametrize(
     ("command", "own_flag"),
     [("lm", "--train_file"), ("tokenizer", "--vocab_size"), ("minimal-pairs", "--suite "), ("surprisal", "--unit")],
 )

@@ -3,11 +3,12 @@
 import errno
 import json
 import shutil
+import signal
 
 import pytest
 from helpers import TINY, write
 
-from wuglab.runs.output import SCRATCH, is_whole_checkpoint
+from wuglab.runs.output import SCRATCH, OutputFolder, is_whole_checkpoint
 
 AGAIN = "--overwrite_output_dir"
 BASELINE = ["minimal-pairs", "--sample", "--methods", "frequency"]
@@ -58,15 +59,35 @@ def test_a_librarys_word_for_a_full_disk_is_one_message(wuglab, tmp_path, monkey
 
 
 def test_what_a_killed_run_left_is_no_obstacle_and_goes(wuglab, tmp_path):
-    left = write(tmp_path / "out" / f"{SCRATCH}.0123/waiting/predictions.jsonl", "half")
+    left = write(tmp_path / "out" / f"{SCRATCH}.new/words.csv", "half")
     wuglab(*BASELINE)
-    assert not left.parent.parent.exists()
+    assert not left.parent.exists() and not (tmp_path / "out/words.csv").exists()
+
+
+def test_a_folder_in_use_is_refused(refusal, tmp_path):
+    with OutputFolder(tmp_path / "out", [], overwrite=True, resume=False).held():
+        assert "another run is using it" in refusal(*BASELINE, AGAIN)
+
+
+def test_an_interrupt_waits_for_the_new_output(wuglab, tmp_path, monkeypatch):
+    results, discard = wuglab(*BASELINE), OutputFolder.discard
+    monkeypatch.setattr(OutputFolder, "discard", lambda *own: (discard(*own), signal.raise_signal(signal.SIGINT)))
+    assert wuglab(*BASELINE, AGAIN)["scores"] == results["scores"]
+
+
+@pytest.mark.parametrize("command", [["profile"], ["sweep", "--command", "surprisal", "--check_options", "false"]])
+def test_a_mistyped_model_costs_no_earlier_run(refusal, tmp_path, monkeypatch, command):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", failing(OSError("No such repository")))
+    write(tmp_path / "out/.wuglab.json", json.dumps({"files": ["results.json"], "identity": {"command": command[0]}}))
+    earlier = write(tmp_path / "out/results.json", "{}")
+    assert "dmo: no such path" in refusal(*command, "--sample", "--model_name_or_path", "dmo", AGAIN)
+    assert earlier.exists()
 
 
 def test_overwriting_removes_no_file_of_the_users(wuglab, refusal, tmp_path):
     wuglab("childes", "--sample")
-    notes = write(tmp_path / "out/data/notes.txt", "mine")
-    assert "notes.txt: wuglab did not write this" in refusal("childes", "--sample", AGAIN)
+    notes = write(tmp_path / "out/data/README.txt", "mine")
+    assert "README.txt: wuglab did not write this" in refusal("childes", "--sample", AGAIN)
     notes.rename(tmp_path / "out/notes.txt")
     wuglab("childes", "--sample", AGAIN)
     assert (tmp_path / "out/notes.txt").read_text() == "mine"
@@ -83,6 +104,12 @@ def test_a_checkpoint_is_not_whole_while_it_is_written_again(wuglab, corpus, tmp
     assert_exits(130, wuglab, *command, "--resume_from_checkpoint", tmp_path / "out/checkpoint-2")
     assert [is_whole_checkpoint(tmp_path / f"out/checkpoint-{step}") for step in (2, 4)] == [True, False]
     assert json.loads((tmp_path / "out/results.json").read_text()) == results
+
+
+def test_only_scoring_with_the_flag_to_resume_removes_no_model(wuglab, corpus, tmp_path):
+    wuglab("lm", "--train_file", corpus, *TINY, "--max_steps", 1)
+    wuglab("lm", "--model_name_or_path", tmp_path / "out", "--test_file", corpus, "--resume_from_checkpoint")
+    assert (tmp_path / "out/model.safetensors").exists()
 
 
 def test_a_corpus_is_whole_after_an_interrupted_clean_up(wuglab, tmp_path, monkeypatch):

@@ -4,5 +4,4 @@ model_name_or_path: FacebookAI/roberta-large
 pooling: mean
 window_before: 20
 window_after: 15
-max_seq_length: 128
 literal_share: 0.35

@@ -53,6 +53,13 @@ def note_streamed(name: str, revision: str | None) -> None:
             REVISIONS[name] = str(huggingface_hub.dataset_info(name, revision=revision).sha)
 
 
+def require_model(name: str, revision: str | None = None) -> None:
+    """Quickly, and without torch."""
+    with loading(name, "model"):
+        if not Path(name).exists():
+            huggingface_hub.hf_hub_download(name, "config.json", revision=revision)
+
+
 def note_model(name: str, revision: str | None) -> None:
     for file in () if Path(name).exists() else ("tokenizer.json", "config.json"):
         note_snapshot(name, str(huggingface_hub.try_to_load_from_cache(name, file, revision=revision)))

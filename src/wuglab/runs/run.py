@@ -44,13 +44,13 @@ class Run:
         self.results = Results(command_name(Path(sys.argv[0])), settings.get("model_name_or_path"), settings=settings)
         self.summary: str | None = None  # Printed in place of the table of scores.
         self._claimed = False
-        if self.is_main:
-            self.folder.check(self.results.command, self._inputs())
+
+    def check_folder(self) -> None:
+        self.folder.check(self.results.command, self._inputs())
 
     def claim(self, identity: Mapping[str, Any] | None = None) -> None:
         """Take the output folder now, for work that can be resumed, as only a run with the same `identity` can."""
         if self.is_main and not self._claimed:
-            self.folder.check(self.results.command, self._inputs())  # Another run may have taken it meanwhile.
             self.folder.claim({"command": self.results.command, **(identity or {})})
         self._claimed = True
 
@@ -102,9 +102,13 @@ class Run:
         if self.is_main:
             self.results.sources, self.results.revisions = sorted(self._sources()), dict(REVISIONS)
             self.results.save(self.folder.waiting_room / RESULTS)
-            self.claim()
-            self.folder.admit()
-            self.folder.close()
+            if self._claimed or self.folder.resume:
+                self.claim()
+                self.folder.admit()
+                self.folder.close()
+            else:
+                self.check_folder()  # A file may have come in meanwhile.
+                self.folder.replace({"command": self.results.command})
             table = score_table(self.results.scores) if self.summary is None else self.summary
             print("\n" + "\n\n".join(filter(None, (table, self.results.count_line(), f"Saved in {self.output_dir}"))))
 
@@ -154,15 +158,13 @@ def start_run(*groups: Any, writes: Sequence[str] = (), goes_on: bool = False) -
         REVISIONS.clear()
         RECOGNISED.clear()
         run = Run(settings, writes, goes_on)
-        token = next(filter(None, (getattr(group, "hub_token", None) for group in groups)), None)
-        push = run.planned_push(token) if settings.get("push_to_hub") and run.is_main else None
-        try:
-            with naming_full_disk(run.output_dir):
-                yield run
-                run.finish()
-        finally:
+        with naming_full_disk(run.output_dir), run.folder.held() if run.is_main else nullcontext():
             if run.is_main:
-                run.folder.tidy()
+                run.check_folder()
+            token = next(filter(None, (getattr(group, "hub_token", None) for group in groups)), None)
+            push = run.planned_push(token) if settings.get("push_to_hub") and run.is_main else None
+            yield run
+            run.finish()
         if push:
             print(f"Pushed to {push()}")
     if (torch := sys.modules.get("torch")) and torch.distributed.is_available() and torch.distributed.is_initialized():

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from wuglab.data.hub import require_model
 from wuglab.errors import InputError, did_you_mean, require
 from wuglab.results.record import RESULTS
 from wuglab.runs.sweep.plan import RUNS, PlannedRun
@@ -36,6 +37,8 @@ def check_inputs(runs: Sequence[RunFiles], overwrites: bool) -> None:
     for absent in dict.fromkeys(name for run in runs for name in run.absent_inputs()):
         require(not overwrites, f"{absent}: no such file or folder. Check the path.")
         logger.warning("%s: no such file or folder, so its runs will fail.", absent)
+    for model, revision in {own for run in runs if overwrites for own in run.models()}:
+        require_model(model, revision)
 
 
 def warn_of_runs_left_out(root: Path, runs: Sequence[PlannedRun]) -> None:

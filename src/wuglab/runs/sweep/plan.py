@@ -72,7 +72,7 @@ def read_stage(name: str, description: Any) -> Stage:
 
 
 def plan_runs(
-    stages: Mapping[str, Stage], seeds: Sequence[int], assignments: Settings, root: Path, debug: bool
+    stages: Mapping[str, Stage], seeds: Sequence[int], assignments: Settings, root: Path, debug: bool, by_stage: bool
 ) -> list[PlannedRun]:
     """Seed by seed, so that a sweep that is cut short has every setting."""
     require(len(set(seeds)) == len(seeds), "--seeds names a seed twice. List each once.")
@@ -89,7 +89,7 @@ def plan_runs(
                     parts = [parent.setting if parent else "", label]
                     setting = ",".join(part for part in parts if part not in ("", DEFAULT_SETTING)) or DEFAULT_SETTING
                     filled = _filled(given, variables | (parent.lineage() if parent else {}))
-                    folder = root / RUNS / (name if len(stages) > 1 else "") / _folder_name(setting) / f"seed-{seed}"
+                    folder = root / RUNS / (name if by_stage else "") / _folder_name(setting) / f"seed-{seed}"
                     settings = _with_recipe(name, filled)
                     own.append(PlannedRun(name, stage.command, setting, seed, settings, folder, parent))
                     planned = (len(runs) + len(own)) * (len(seeds) if seed == seeds[0] and not debug else 1)

@@ -77,6 +77,10 @@ class RunFiles:
             if not path.exists() and (key.endswith(("_file", *INPUT_NAMES)) or not HUB_ID.fullmatch(str(path)))
         ]
 
+    def models(self) -> list[tuple[str, str | None]]:
+        """Each with its revision."""
+        return [(str(path), self.run.settings.get("model_revision")) for path in self._inputs("model_name_or_path")]
+
     def _inputs(self, key: str) -> list[Path]:
         """Apart from an earlier stage's output."""
         value = self.run.settings.get(key) if names_input(key) and key != "run_name" else None
