@@ -218,6 +218,11 @@ def folder(tmp_path):
     return tmp_path / "x"
 
 
+def test_a_side_file_without_tabs_is_refused(refusal, folder):
+    write(folder / "data/mTRExf_gender.txt", "Q1,female\n")
+    assert "line 1: 'Q1,female' is no entity's id" in refusal("facts", "--dataset_name", folder)
+
+
 def test_scores_know_aliases_and_leave_out_what_is_empty(wuglab, saved, folder, tmp_path, monkeypatch):
     def answers(self, queries, names, rules):
         return {name: [Answer("blicket" if "see" in str(own) else "Dog", -1, []) for own in queries] for name in names}

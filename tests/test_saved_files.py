@@ -1,6 +1,9 @@
 """Files as people save them give what the clean file gives, or a message."""
 
 import gzip
+import json
+from collections import Counter
+from itertools import permutations
 
 import pytest
 from helpers import conllu, write
@@ -21,6 +24,7 @@ from wuglab.data.treebanks import hub_rows
 from wuglab.data.triples import read_triples
 from wuglab.data.vectors import read_vectors
 from wuglab.data.wiki.pages import WikipediaDump
+from wuglab.data.wiki.wikidata import WikidataDump
 from wuglab.data.wmt import WmtFolder
 
 JUDGED = "LP DATA SYSTEM SID HUMAN\nde-en newstest a+b 1 0.5\n"
@@ -185,3 +189,23 @@ def test_misaligned_rows_stay_so_when_converted(tmp_path):
     converted = TaggedReader()(Source(tmp_path / "data/test.parquet", "test"))
     assert [(own.labelled, own.misaligned) for own in converted] == [(True, False), (False, True), (False, False)]
     assert "misaligned" not in tagged_columns(published[:1]).features
+
+
+@pytest.mark.parametrize("order", list(permutations(["id", "labels", "descriptions", "sitelinks"])))
+def test_an_entitys_keys_may_come_in_any_order(tmp_path, order):
+    parts = {
+        "id": "Q1",
+        "labels": {"de": {"value": ',"descriptions": Wug'}},
+        "descriptions": {"de": {"value": ',"sitelinks":'}},
+        "sitelinks": {"enwiki": {"title": "Wug"}},
+    }
+    line = json.dumps({key: parts[key] for key in order}, separators=(",", ":")).encode()
+    (item,) = WikidataDump(write(tmp_path / "items.json", line)).items([line], "enwiki", ["de"], Counter())
+    assert (item.title, item.qid, json.loads(item.labels)) == ("Wug", "Q1", {"de": ',"descriptions": Wug'})
+
+
+def test_the_splits_of_idioms_are_read_in_the_datas_encoding(tmp_path):
+    rows = write(tmp_path / "rows.csv", "sentence,idiom,label\nà la carte,à la carte,i\n".encode("cp1252"))
+    splits = write(tmp_path / "splits.csv", "idiom,split\nà la carte,test\n".encode("cp1252"))
+    read = IdiomReader(idiom_splits_file=str(splits))
+    assert [len(read(Source(rows, split, "cp1252"))) for split in ("train", "test")] == [0, 1]
