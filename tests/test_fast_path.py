@@ -7,7 +7,6 @@ from torch.nn.functional import cross_entropy
 
 from wuglab.engine.dropout import BulkDropout
 from wuglab.engine.forward import ChosenLogits
-from wuglab.engine.graphs import FixedShapes, filled_sizes
 from wuglab.engine.packing import Packing, packed_attention
 from wuglab.methods.mlm.causal import NextTokens
 from wuglab.methods.mlm.masking import Masker, MaskingRule, Row
@@ -70,21 +69,6 @@ def test_causal_loss_and_gradients_equal_the_stock_models(tokenizer, model_type,
 
     rows = [Row(ids, 0, 0, 0) for ids in tokenizer(CORPUS[:9], add_special_tokens=False).input_ids]
     assert_as_stock(model, NextTokens(tokenizer)(rows), stock, expected)
-
-
-@pytest.mark.parametrize("model_type", [*MASKED, *CAUSAL_ONLY])
-def test_a_row_filled_to_a_fixed_shape_gives_the_plain_gradients(tokenizer, model_type):
-    plain = tiny_model(model_type, tokenizer)
-    model, batch = copy.deepcopy(plain), masked_batch(tokenizer, CORPUS[:7])
-    inputs = batch["input_ids"], batch["attention_mask"], batch["labels"] != -100
-    fixed, labels = FixedShapes(model), batch["labels"][inputs[2]]
-    length, chosen = filled_sizes(int(inputs[1].sum()), len(labels))
-    assert length > inputs[1].sum() and chosen > len(labels)
-    logits = fixed.of_fields(model, fixed.fields(*inputs, length), chosen)[: len(labels)]
-    for own in (logits, ChosenLogits(plain, fast_path=False)(*inputs)):
-        cross_entropy(own, labels).backward()
-    gradients = [{name: weight.grad for name, weight in own.named_parameters()} for own in (model, plain)]
-    torch.testing.assert_close(*gradients, atol=2e-5, rtol=1e-3)
 
 
 @pytest.mark.usefixtures("products")

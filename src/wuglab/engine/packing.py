@@ -77,15 +77,6 @@ class Packing:
         return self._biases[sliding_window, dtype]
 
 
-class OneLine(Packing):
-    """The row itself as one line, in which the mask keeps apart the tokens of different `owners`."""
-
-    def __init__(self, owners: Tensor, heads: int, causal: bool) -> None:
-        self.width, self.heads, self.causal, self.padded = len(owners), heads, causal, False
-        self._owners, self._biases = owners.view(1, 1, 1, -1), {}
-        self.keys = torch.ones_like(self._owners, dtype=torch.bool)
-
-
 class _CpuAttention(torch.autograd.Function):
     """The fused CPU kernel has no dropout and is slow on short lines. Autograd's small steps would cost twice these.
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,12 +10,10 @@ import torch
 import transformers
 from torch import Tensor, nn
 from transformers import PreTrainedModel, TrainerCallback, TrainerControl
-from transformers.training_args import ParallelMode
 
 from wuglab.engine.batches import IGNORED, Batch, StepBatches
 from wuglab.engine.dropout import use_bulk_dropout
-from wuglab.engine.forward import ChosenLogits, has_fast_path
-from wuglab.engine.graphs import GraphedLogits
+from wuglab.engine.forward import ChosenLogits
 from wuglab.engine.muon import MuonWithAdamW, parameter_groups
 from wuglab.engine.objective import CrossEntropyInPlace, Objective
 from wuglab.engine.stopping import EarlyStopping
@@ -51,14 +49,13 @@ class Trainer(transformers.Trainer):
         # Compiled graphs cannot follow per-batch hooks, and NEFTune's noise depends on the padded length.
         fast_path = fast_path and not args.torch_compile and args.neftune_noise_alpha is None
         self.objective = objective or Objective()
-        kind = GraphedLogits if fast_path and _suits_graphs(model, args) else ChosenLogits
-        self.logits = kind(model, fast_path, bool(args.activation_checkpointing), self.objective.separator)
+        self.logits = ChosenLogits(model, fast_path, bool(args.activation_checkpointing), self.objective.separator)
         if self.logits.fast:
             use_bulk_dropout(model)
             args.ddp_find_unused_parameters = bool(args.ddp_find_unused_parameters)
-        # The usual set-ups, in which a step is short enough for its bookkeeping to count.
-        precisions = {"cpu": ["no"], "cuda": ["no", "bf16"] * (kind is GraphedLogits)}.get(args.device.type, [])
-        self.lean = self.logits.fast and args.optim == "adamw_torch_fused" and args.mixed_precision in precisions
+        # The usual CPU set-up, in which a step is short enough for its bookkeeping to count.
+        usual = args.device.type == "cpu" and args.optim == "adamw_torch_fused" and args.mixed_precision == "no"
+        self.lean = self.logits.fast and usual
         require(validate or not args.early_stopping_patience, "--early_stopping_patience needs validation data.")
         self.batches, self.validate = batches, validate
         self.flops_per_token = 6 * model.num_parameters(exclude_embeddings=True)
@@ -71,9 +68,7 @@ class Trainer(transformers.Trainer):
         self.used_rows = UsedRows(model, used_ids) if used_ids is not None and narrows else None
 
     def _inner_training_loop(self, *arguments: Any, **options: Any) -> Any:
-        with self.used_rows.in_place() if self.used_rows else nullcontext(), ExitStack() as graphs:
-            if isinstance(self.logits, GraphedLogits):
-                graphs.callback(self.logits.release)
+        with self.used_rows.in_place() if self.used_rows else nullcontext():
             return super()._inner_training_loop(*arguments, **options)
 
     def _whole_table(self) -> AbstractContextManager:
@@ -131,7 +126,7 @@ class Trainer(transformers.Trainer):
             return super().training_step(model, inputs, num_items_in_batch)
         if not model.training:  # The stock method walks every module in every step.
             model.train()
-        with _lean_cpu_kernels(self.model) if self.args.device.type == "cpu" else nullcontext():
+        with _lean_cpu_kernels(self.model):
             loss = self.compute_loss(model, inputs, num_items_in_batch=num_items_in_batch)
             self.accelerator.backward(loss)
         return loss.detach()
@@ -152,7 +147,7 @@ class Trainer(transformers.Trainer):
 
     def _summed_loss(self, logits: Tensor, labels: Tensor, num_items_in_batch: Any) -> Tensor:
         labels, smoothing = labels.to(logits.device, non_blocking=True), self.args.label_smoothing_factor
-        if self.lean and logits.is_cpu and not smoothing and logits.shape[1] > LARGE_VOCABULARY:
+        if self.lean and not smoothing and logits.shape[1] > LARGE_VOCABULARY:
             return CrossEntropyInPlace.apply(logits, labels) / num_items_in_batch
         total = nn.functional.cross_entropy(logits.float(), labels, reduction="sum", label_smoothing=smoothing)
         return total / num_items_in_batch
@@ -180,11 +175,8 @@ class Trainer(transformers.Trainer):
         optimizer = self.optimizer.optimizer
         # The fused kernel divides by `grad_scale` as it reads, which saves a pass over the gradients.
         weights = [weight for group in optimizer.param_groups for weight in group["params"]]
-        gradients = [weight.grad for weight in weights if weight.grad is not None]
-        if gradients[0].is_cpu:
-            norm = torch.stack([own.reshape(-1).dot(own.reshape(-1)) for own in gradients]).sum().sqrt()
-        else:
-            norm = torch.stack(torch._foreach_norm(gradients)).norm()
+        gradients = [weight.grad.reshape(-1) for weight in weights if weight.grad is not None]
+        norm = torch.stack([gradient.dot(gradient) for gradient in gradients]).sum().sqrt()
         optimizer.grad_scale = ((norm + 1e-6) / self.args.max_grad_norm).clamp(min=1)
         return norm
 
@@ -211,13 +203,6 @@ class Trainer(transformers.Trainer):
         super()._save_rng_state(output_dir)
         # trainer_state.json comes next and marks the checkpoint as whole, so every process must have written its part.
         self.accelerator.wait_for_everyone()
-
-
-def _suits_graphs(model: PreTrainedModel, args: TrainingArguments) -> bool:
-    # Gradients that a graph adds pass no hook that could share them, and some rotary positions ask for the length.
-    alone = args.parallel_mode == ParallelMode.NOT_PARALLEL and not (args.deepspeed or args.activation_checkpointing)
-    rescales = any(kind in str(getattr(model.config, "rope_parameters", "")) for kind in ("dynamic", "longrope"))
-    return args.device.type == "cuda" and alone and has_fast_path(model) and not rescales
 
 
 @contextmanager
