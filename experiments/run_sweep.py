@@ -27,7 +27,7 @@ from wuglab.runs.launch import free_gpus
 from wuglab.runs.output import require_own_folder
 from wuglab.runs.resources import process_count
 from wuglab.runs.run import Run, start_run
-from wuglab.runs.sweep.checks import check_inputs, require_known_options, warn_of_runs_left_out
+from wuglab.runs.sweep.checks import check_inputs, require_known_options, require_models, warn_of_runs_left_out
 from wuglab.runs.sweep.description import SweepDescription
 from wuglab.runs.sweep.plan import RUNS, plan_runs
 from wuglab.runs.sweep.queue import Queue
@@ -108,6 +108,8 @@ def main() -> None:
         runs = [RunFiles(own, root) for own in planned]
         statuses = ["new" if args.overwrite_output_dir else own.status() for own in runs]
         check_inputs(runs, args.overwrite_output_dir)
+        if args.overwrite_output_dir and not args.debug:  # A mistyped name must not cost the earlier runs.
+            require_models(runs)
         if not args.overwrite_output_dir:
             for own in runs:
                 own.require_unchanged()

@@ -10,7 +10,6 @@ from pathlib import Path
 from wuglab.data.hub import require_model
 from wuglab.errors import InputError, did_you_mean, require
 from wuglab.results.record import RESULTS
-from wuglab.runs.output import MANIFEST
 from wuglab.runs.sweep.plan import RUNS, PlannedRun
 from wuglab.runs.sweep.state import RunFiles
 
@@ -38,8 +37,10 @@ def check_inputs(runs: Sequence[RunFiles], overwrites: bool) -> None:
     for absent in dict.fromkeys(name for run in runs for name in run.absent_inputs()):
         require(not overwrites, f"{absent}: no such file or folder. Check the path.")
         logger.warning("%s: no such file or folder, so its runs will fail.", absent)
-    clears = overwrites and (runs[0].root / MANIFEST).exists()
-    for model, revision in {own for run in runs if clears for own in run.models()}:
+
+
+def require_models(runs: Sequence[RunFiles]) -> None:
+    for model, revision in {own for run in runs for own in run.models()}:
         require_model(model, revision)
 
 
