@@ -58,6 +58,12 @@ def test_a_librarys_word_for_a_full_disk_is_one_message(wuglab, tmp_path, monkey
     assert ": No space left on device. Mend" in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
+def test_another_error_is_not_taken_for_a_full_disk(wuglab, monkeypatch):
+    monkeypatch.setattr("wuglab.results.record.Results.save", failing(TypeError("an unexpected positional argument")))
+    with pytest.raises(TypeError):
+        wuglab(*BASELINE)
+
+
 def test_what_a_killed_run_left_is_no_obstacle_and_goes(wuglab, tmp_path):
     left = write(tmp_path / "out" / f"{SCRATCH}.new/words.csv", "half")
     wuglab(*BASELINE)

@@ -20,7 +20,9 @@ from wuglab.errors import InputError
 from wuglab.runs.resources import is_main_process
 
 # As the system, torch, NumPy and SQLite put it.
-FULL_DISK = re.compile("No space left on device|unexpected pos|file write failed|requested and .* written|disk is full")
+FULL_DISK = re.compile(
+    r"No space left on device|unexpected pos \d|file write failed|\d requested and \d+ written|or disk is full"
+)
 
 
 class _StandardError(logging.Handler):
